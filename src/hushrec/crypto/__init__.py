@@ -1,0 +1,1 @@
+"""Thin wrappers over library primitives. These are sharp tools: prefer `hushrec.train`."""

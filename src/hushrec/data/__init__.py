@@ -1,0 +1,1 @@
+"""Events, histories and the catalog, and the files that they come from."""

@@ -1,0 +1,1 @@
+"""Models, the one ranking function and the model file."""

@@ -1,0 +1,1 @@
+"""One folder for each answer to: who may see a history? No mode imports another."""

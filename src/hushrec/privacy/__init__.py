@@ -1,0 +1,1 @@
+"""Differential privacy: the noise, its calibration and the budget."""

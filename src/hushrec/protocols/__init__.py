@@ -1,0 +1,1 @@
+"""Parties and their messages, with no SQL or HTTP."""
