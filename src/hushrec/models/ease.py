@@ -1,0 +1,37 @@
+"""EASE (Steck 2019): each item is regressed on all the others, in closed form."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from hushrec.models.popular import fit_popular
+from hushrec.models.sparse import spread, strongest
+from hushrec.models.weights import Weights
+
+LARGEST_CATALOG = 8_000  # items with events: the fit takes their square in memory, cube in time
+
+
+def fit_ease(interest: csr_array) -> Weights:
+    """Fit to histories in the clear, with a ridge that follows from the data's shape."""
+    popular = fit_popular(interest)
+    known = np.flatnonzero(popular.popularity)
+    if len(known) < 2:
+        return popular
+    chosen = interest[:, known].astype(np.float32)
+    gram = (chosen.T @ chosen).toarray()
+    counts = gram.diagonal().copy()
+    people = np.count_nonzero(np.diff(chosen.indptr))
+    np.fill_diagonal(gram, counts + 2 * counts.sum() / people + 0.75 * counts)
+    return replace(popular, people=spread(strongest(regress(gram)), known, interest.shape[1]))
+
+
+def regress(gram: NDArray[np.float32]) -> NDArray[np.float32]:
+    """B, where B[i, j] is item i's weight in predicting j. `gram` includes its ridge; it is spent."""
+    from scipy.linalg import inv  # slow to import, and not every fit needs it
+
+    weights: NDArray[np.float32] = inv(gram, overwrite_a=True, check_finite=False)
+    weights /= -weights.diagonal()
+    np.fill_diagonal(weights, 0)
+    return weights
