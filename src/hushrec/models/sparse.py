@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, sparray
+from scipy.sparse import csr_array, csr_matrix, sparray
 
 WEIGHTS_PER_ITEM = 250
 _BLOCK = 512  # rows at a time, to bound the scratch memory
@@ -36,7 +36,7 @@ def strongest_of_product(left: csr_array, right: csr_array, keep: int) -> csr_ar
 
     if not (left.nnz and right.nnz):
         return compact((left.shape[0], right.shape[1]))
-    return compact(sp_matmul_topn(compact(left), compact(right), top_n=keep))
+    return compact(sp_matmul_topn(csr_matrix(compact(left)), csr_matrix(compact(right)), keep))
 
 
 def scaled(
