@@ -1,0 +1,123 @@
+"""Exact sums and Gram matrices of 60-bit integers, modulo MODULUS, at the speed of BLAS.
+
+MODULUS is a product of two primes just under 2²¹. Centred residues are below 2²⁰, so 8,192 of
+their products add up exactly in a float64.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.blas import dsyrk
+
+from hushrec.compiled import compiled
+
+FIRST_PRIME, SECOND_PRIME = 2097143, 2097133
+MODULUS = FIRST_PRIME * SECOND_PRIME
+_FIRST_INVERSE = pow(FIRST_PRIME, -1, SECOND_PRIME)
+_EXACT_ROWS = 8192
+_BLOCK_ROWS = 512
+
+
+class RowSums:
+    """The sum of the rows in each of several groups."""
+
+    def __init__(self, groups: int, width: int) -> None:
+        self._sums = np.zeros((groups, width), np.int64)
+
+    def add(self, rows: NDArray[np.int64], groups: NDArray[np.int64], sign: int) -> None:
+        """Add or subtract the first `width` columns of each row."""
+        _add_rows(self._sums, rows, groups, sign)
+
+    def total(self) -> NDArray[np.int64]:
+        return self._sums
+
+
+class Gram:
+    """The sum of each row's outer product with itself."""
+
+    def __init__(self, width: int) -> None:
+        self._sums = np.zeros((2, width, width))  # one upper triangle for each prime
+        self._block = np.empty((2, _BLOCK_ROWS, width))
+        self._waiting = 0  # rows in the block, all of one sign
+        self._sign = 1
+        self._unreduced = 0
+
+    def add(self, rows: NDArray[np.int64], sign: int) -> None:
+        """Add or subtract the first `width` columns of each row."""
+        while len(rows):
+            if sign != self._sign or self._waiting == _BLOCK_ROWS:
+                self._multiply_block()
+                self._sign = sign
+            taken, rows = np.split(rows, [_BLOCK_ROWS - self._waiting])
+            _write_residues(self._block, self._waiting, taken)
+            self._waiting += len(taken)
+
+    def total(self) -> NDArray[np.int64]:
+        """The upper triangle, row by row, in [0, MODULUS)."""
+        self._multiply_block()
+        return _combine_triangles(self._sums)
+
+    def _multiply_block(self) -> None:
+        if not self._waiting:
+            return
+        if self._unreduced + self._waiting > _EXACT_ROWS:
+            _reduce_triangles(self._sums)
+            self._unreduced = 0
+        for sums, block in zip(self._sums, self._block[:, : self._waiting], strict=True):
+            # The transposes are in Fortran order, so BLAS works in place.
+            dsyrk(self._sign, block.T, beta=1, c=sums.T, lower=True, overwrite_c=True)
+        self._unreduced += self._waiting
+        self._waiting = 0
+
+
+def halve(values: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Divide by two modulo MODULUS, which is odd."""
+    return (values + (values & 1) * MODULUS) >> 1
+
+
+@compiled
+def _residue(value: int, modulus: int) -> int:
+    """The residue nearest zero of a value above −2⁶¹. Unsigned division is the faster kind."""
+    half = modulus // 2
+    shifted = np.uint64(value + half + (2**61 // modulus + 1) * modulus)
+    return int(np.int64(shifted % np.uint64(modulus))) - half
+
+
+@compiled
+def _add_rows(
+    sums: NDArray[np.int64], rows: NDArray[np.int64], groups: NDArray[np.int64], sign: int
+) -> None:
+    for i in range(len(rows)):
+        row, total = rows[i], sums[groups[i]]
+        for j in range(len(total)):
+            total[j] = _residue(total[j] + sign * row[j], MODULUS)
+
+
+@compiled
+def _write_residues(block: NDArray[np.float64], start: int, rows: NDArray[np.int64]) -> None:
+    for i in range(len(rows)):
+        for j in range(block.shape[2]):
+            block[0, start + i, j] = _residue(rows[i, j], FIRST_PRIME)
+            block[1, start + i, j] = _residue(rows[i, j], SECOND_PRIME)
+
+
+@compiled
+def _reduce_triangles(sums: NDArray[np.float64]) -> None:
+    for i in range(sums.shape[1]):
+        for j in range(i, sums.shape[1]):
+            sums[0, i, j] = _residue(int(sums[0, i, j]), FIRST_PRIME)
+            sums[1, i, j] = _residue(int(sums[1, i, j]), SECOND_PRIME)
+
+
+@compiled
+def _combine_triangles(sums: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Garner's form of the Chinese remainder theorem."""
+    width = sums.shape[1]
+    triangle = np.empty(width * (width + 1) // 2, np.int64)
+    place = 0
+    for i in range(width):
+        for j in range(i, width):
+            first = int(sums[0, i, j]) % FIRST_PRIME
+            gap = _residue(int(sums[1, i, j]) - first, SECOND_PRIME)
+            triangle[place] = first + FIRST_PRIME * (gap * _FIRST_INVERSE % SECOND_PRIME)
+            place += 1
+    return triangle

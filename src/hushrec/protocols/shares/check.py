@@ -1,0 +1,129 @@
+"""The check that each upload in a batch is a valid vector, which reveals nothing else about it.
+
+1. Each node checks its part's lengths and range.
+2. Each pair of nodes compares hashes of the piece that both hold. Node 2 never sees a hash of c,
+   with which it could test guesses.
+3. The nodes draw a joint challenge, and each takes that random combination of the constraints on
+   its share, modulo 2⁶¹ − 1. The primes of the sum would not do: a value that is 0 modulo one of
+   them and w modulo the other would pass.
+4. Each adds a fresh share of zero, without which its value would confirm a guessed history, and
+   opens it. Only a total of zero is accepted.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hushrec.compiled import compiled
+from hushrec.crypto.field import PRIME, add, lift, multiply, subtract
+from hushrec.crypto.streams import Stream, derive, digest, fresh_seed
+from hushrec.errors import RefusedError
+from hushrec.protocols.shares.keys import NodeKeys
+from hushrec.protocols.shares.messages import NODES, Fingerprints, Part, Verdicts
+from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.upload import shares_of, well_formed
+from hushrec.protocols.shares.weighting import CAPS, WEIGHTS
+
+MALFORMED = "malformed: a part has the wrong length or a value out of range"
+DISAGREE = "the parts of the upload disagree"
+INVALID = "invalid: not one weight on an allowed number of items"
+_HALF = (PRIME + 1) // 2
+
+
+class Check:
+    """One node's side of the check on one batch. Its methods are called once each, in order."""
+
+    def __init__(self, keys: NodeKeys, notice: Notice, parts: list[Part]) -> None:
+        self.notice, self.parts = notice, parts
+        self._keys = keys
+        self._batch = digest(notice.digest, *(f for p in parts for f in (p.ticket, p.upload)))
+        self._nonce = fresh_seed()
+        self._objections = ["" if well_formed(keys.node, notice, p) else MALFORMED for p in parts]
+        # The first piece is shared with the lower-numbered peer, the second with the higher.
+        low, high = sorted(keys.shared)
+        self._hashes = {
+            low: [hashlib.sha256(part.first).digest() for part in parts],
+            high: [hashlib.sha256(part.second).digest() for part in parts],
+        }
+        self.contents = [low + high for low, high in zip(*self._hashes.values(), strict=True)]
+        """What identifies each part's bytes. It stays with this node."""
+        self._own: Verdicts | None = None
+
+    def object_to(self, place: int, reason: str) -> None:
+        self._objections[place] = self._objections[place] or reason
+
+    def fingerprints(self, peer: int) -> Fingerprints:
+        return Fingerprints(self.notice.number, self._batch, self._nonce, self._hashes[peer])
+
+    def verdicts(self, peers: Mapping[int, Fingerprints]) -> Verdicts:
+        if self._own is not None or any(theirs.batch != self._batch for theirs in peers.values()):
+            raise RefusedError("the nodes are not checking the same batch: submit it again")
+        for peer, theirs in peers.items():
+            for place, pair in enumerate(zip(theirs.hashes, self._hashes[peer], strict=True)):
+                if pair[0] != pair[1]:
+                    self.object_to(place, DISAGREE)
+        nonces = (peers[node].nonce if node in peers else self._nonce for node in NODES)
+        challenge = digest(self._batch, *nonces)
+        values = self._keys.masked(self._combine(challenge), PRIME, b"check", challenge)
+        self._own = Verdicts(self.notice.number, challenge, self._objections, values.tobytes())
+        return self._own
+
+    def refusals(self, peers: Mapping[int, Verdicts]) -> list[str]:
+        """For each upload, why it does not count, or "". Every node gets the same list."""
+        own = self._own
+        if own is None or any(theirs.challenge != own.challenge for theirs in peers.values()):
+            raise RefusedError("the nodes drew different challenges: submit the batch again")
+        verdicts = [peers.get(node, own) for node in NODES]
+        totals = sum(np.frombuffer(verdict.values, "<i8") for verdict in verdicts) % PRIME
+        invalid = [INVALID if total else "" for total in np.asarray(totals).tolist()]
+        reasons = zip(*(verdict.objections for verdict in verdicts), invalid, strict=True)
+        return [next(filter(None, found), "") for found in reasons]
+
+    def shares(self, wanted: list[bool]) -> NDArray[np.int64]:
+        """The shares of the wanted uploads, to none of which this node objected."""
+        rows = list(compress(wanted, self._sound))
+        return self._shares if all(rows) else self._shares[rows]
+
+    def _combine(self, challenge: bytes) -> NDArray[np.int64]:
+        node = self._keys.node
+        self._sound = [not objection for objection in self._objections]
+        self._shares = shares_of(node, self.notice, list(compress(self.parts, self._sound)))
+        factors = Stream(derive(challenge, b"factors")).below(PRIME, self._shares.shape[1] + 2)
+        # The constant 1 has shares (1, 1, 0), and products recombine with (½, ½, −1).
+        one, scale = (0, PRIME - 1) if node == 2 else (1, _HALF)
+        combined = _combine_constraints(self._shares, self.notice.width, factors, one, scale)
+        # Noise stands in for an upload objected to: its total must tell the peers nothing.
+        values = Stream().below(PRIME, len(self.parts))
+        values[self._sound] = combined
+        return values
+
+
+@compiled
+def _combine_constraints(
+    shares: NDArray[np.int64], width: int, factors: NDArray[np.int64], one: int, scale: int
+) -> NDArray[np.int64]:
+    values = np.empty(len(shares), np.int64)
+    for person in range(len(shares)):
+        z = shares[person]
+        total = weight = classes = allowed = slack = mass = 0
+        for k in range(len(z) - width):  # t(t − 1) for each class and slack bit
+            bit = lift(z[width + k])
+            total = add(total, multiply(factors[width + k], multiply(bit, subtract(bit, one))))
+            if k < len(WEIGHTS):
+                classes = add(classes, bit)
+                weight = add(weight, multiply(bit, WEIGHTS[k]))
+                allowed = add(allowed, multiply(bit, WEIGHTS[k] * CAPS[k]))
+            else:
+                slack = add(slack, multiply(bit, 1 << (k - len(WEIGHTS))))
+        for i in range(width):  # x(x − w) for each item
+            x = lift(z[i])
+            mass = add(mass, x)
+            total = add(total, multiply(factors[i], multiply(x, subtract(x, weight))))
+        one_class = one * subtract(classes, 1)  # Σe − 1
+        within_cap = add(one * subtract(mass, allowed), multiply(weight, slack))
+        total = add(total, add(multiply(factors[-2], one_class), multiply(factors[-1], within_cap)))
+        values[person] = multiply(total, scale)
+    return values

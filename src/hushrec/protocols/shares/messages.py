@@ -1,0 +1,94 @@
+"""What the parties say to each other. Nodes are numbered 0, 1 and 2."""
+
+import msgspec
+
+from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.release import Release
+
+NODES = (0, 1, 2)
+SITE = 3  # whoever drives the nodes and relays their letters
+
+
+class Part(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """One node's part of an upload: (c, seed a), (c, seed b) or (seed a, seed b)."""
+
+    ticket: bytes
+    upload: bytes  # a random id that tells a retry from a second upload
+    first: bytes
+    second: bytes
+
+
+class Message(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=True):
+    round: int
+
+
+# From the site to each node.
+
+
+class Open(Message, frozen=True):
+    notice: Notice
+
+
+class Submit(Message, frozen=True):
+    parts: list[Part]
+
+
+class Withdraw(Message, frozen=True):
+    tickets: list[bytes]
+
+
+class Close(Message, frozen=True):
+    pass
+
+
+# From a node to a peer.
+
+
+class Fingerprints(Message, frozen=True):
+    """For each upload, a hash of the piece that sender and receiver both hold."""
+
+    batch: bytes  # a digest of the notice and the batch's tickets and upload ids
+    nonce: bytes  # the sender's contribution to the challenge
+    hashes: list[bytes]
+
+
+class Verdicts(Message, frozen=True):
+    """For each upload, the sender's own objection, or else its masked share of the check."""
+
+    challenge: bytes
+    objections: list[str]
+    values: bytes
+
+
+class Roster(Message, frozen=True):
+    """The ticket and upload id of everything that the sender holds."""
+
+    entries: dict[bytes, bytes]
+
+
+class Answer(Message, frozen=True):
+    """The sender's share of the totals, with its noise, masked."""
+
+    roster: bytes  # a digest of the notice and the roster that it covers
+    values: bytes
+
+
+# From a node to the site.
+
+
+class Done(Message, frozen=True):
+    pass
+
+
+class Checked(Message, frozen=True):
+    refusals: list[str]  # a reason for each upload, or "" where it counts
+
+
+class Opened(Message, frozen=True):
+    release: Release
+
+
+class Letter(msgspec.Struct, frozen=True):
+    sender: int
+    to: int
+    body: Message
