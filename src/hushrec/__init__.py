@@ -1,0 +1,53 @@
+"""Recommendations without a database of what each person read or bought.
+
+Names are imported on first use, so that the command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hushrec.api import evaluate, load, train
+    from hushrec.data.catalog import Catalog, Item
+    from hushrec.data.events import Events
+    from hushrec.data.read_catalog import read_catalog
+    from hushrec.data.read_events import read_events
+    from hushrec.errors import HushrecError, InputError, RefusedError
+    from hushrec.models.model import Model, Recommendation
+
+__version__ = "0.1.0"
+__all__ = [
+    "Catalog",
+    "Events",
+    "HushrecError",
+    "InputError",
+    "Item",
+    "Model",
+    "Recommendation",
+    "RefusedError",
+    "evaluate",
+    "load",
+    "read_catalog",
+    "read_events",
+    "train",
+]
+_HOMES = {
+    "api": ("evaluate", "load", "train"),
+    "data.catalog": ("Catalog", "Item"),
+    "data.events": ("Events",),
+    "data.read_catalog": ("read_catalog",),
+    "data.read_events": ("read_events",),
+    "errors": ("HushrecError", "InputError", "RefusedError"),
+    "models.model": ("Model", "Recommendation"),
+}
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"hushrec.{home}"), name)
+    raise AttributeError(f"module 'hushrec' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

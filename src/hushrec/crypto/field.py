@@ -45,4 +45,4 @@ def subtract(left: int, right: int) -> int:
 
 @compiled
 def multiply(left: int, right: int) -> int:
-    return lift(_folded_product(left, right) - PRIME)
+    return lift(_folded_product(left, right) - PRIME)  # type: ignore[call-arg]

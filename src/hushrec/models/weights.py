@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 class Weights:
     """Item-to-item weights over a catalog, all float32.
 
-    For a history h, item j scores `Σ_i h_i · (people[i, j] + text[i, j] + lean[i] · popularity[j])`.
+    For a history h, item j scores `Σ_i h_i (people[i, j] + text[i, j] + lean[i] popularity[j])`.
     """
 
     people: csr_array  # learnt from other people's choices

@@ -1,10 +1,9 @@
 """How much Gaussian noise an (ε, δ) needs: the analytic mechanism of Balle and Wang (2018)."""
 
 import math
-from collections.abc import Callable
 
 
-def tail(deviations: float) -> float:
+def _tail(deviations: float) -> float:
     """The chance that a standard normal exceeds `deviations`."""
     return math.erfc(deviations / math.sqrt(2)) / 2
 
@@ -12,18 +11,16 @@ def tail(deviations: float) -> float:
 def delta_for(epsilon: float, sigma: float) -> float:
     """The smallest δ that noise of SD `sigma` gives at sensitivity 1 (their theorem 8)."""
     shift, spread = 1 / (2 * sigma), epsilon * sigma
-    return tail(spread - shift) - math.exp(epsilon) * tail(spread + shift)
+    return _tail(spread - shift) - math.exp(epsilon) * _tail(spread + shift)
 
 
 def sigma_for(epsilon: float, delta: float) -> float:
-    """The smallest SD that gives (ε, δ) at sensitivity 1."""
-    return smallest(lambda sigma: delta_for(epsilon, sigma) <= delta, 1e6)
+    """The smallest SD that gives (ε, δ) at sensitivity 1.
 
-
-def smallest(suffices: Callable[[float], bool], high: float) -> float:
-    """Bisect (0, high]. Unlike a root finder's, the answer always lies on the safe side."""
-    low = 0.0
+    Bisection, unlike a root finder, always ends on the safe side.
+    """
+    low, high = 0.0, 1e6
     for _ in range(80):
         middle = (low + high) / 2
-        low, high = (low, middle) if suffices(middle) else (middle, high)
+        low, high = (low, middle) if delta_for(epsilon, middle) <= delta else (middle, high)
     return high

@@ -27,7 +27,9 @@ class NodeKeys:
     def masked(self, values: NDArray[np.int64], modulus: int, *context: bytes) -> NDArray[np.int64]:
         """Add this node's share of zero. A context must never serve for two different values."""
         after, before = (
-            Stream(derive(self.shared[(self.node + step) % 3], *context)).below(modulus, len(values))
+            Stream(derive(self.shared[(self.node + step) % 3], *context)).below(
+                modulus, len(values)
+            )
             for step in (1, 2)
         )
         after -= before

@@ -76,7 +76,7 @@ class Tally:
 def open_totals(answers: Iterable[bytes]) -> NDArray[np.int64]:
     """The signed integers that the three answers add up to."""
     first, second, third = (np.frombuffer(answer, "<i8") for answer in answers)
-    totals = first + second
+    totals: NDArray[np.int64] = first + second
     totals += third
     totals += MODULUS // 2
     totals %= MODULUS

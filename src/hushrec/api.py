@@ -1,0 +1,75 @@
+"""The recipes behind `hushrec.train`, `load` and `evaluate`."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from typing import TypedDict, Unpack
+
+from hushrec.data.alignment import as_histories
+from hushrec.data.catalog import Catalog
+from hushrec.errors import InputError
+from hushrec.evaluation import report
+from hushrec.evaluation.splits import split
+from hushrec.models import file
+from hushrec.models.model import Model
+from hushrec.models.query import Query
+from hushrec.modes.mode import Settings
+from hushrec.registry import DEFAULT_MODE, mode_named
+
+
+class Options(TypedDict, total=False):
+    """`Settings`, as keyword arguments."""
+
+    model: str | None
+    catalog: Catalog | None
+    public_items: bool
+    epsilon: float | None
+    working_set: int | None
+
+
+def train(events: object, *, mode: str = DEFAULT_MODE, **options: Unpack[Options]) -> Model:
+    """Train on `Events`, or on anything that `read_events` takes.
+
+    Every party runs in this process, which protects the model that comes out but not the events
+    that went in. A private model names only the catalog's items, all the events' items under
+    `public_items`, or else only those that many people have.
+    """
+    trainer, settings = mode_named(mode), Settings(**options)
+    return trainer.train(as_histories(events, settings.catalog), settings)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a saved model. The file holds arrays and JSON only, so opening it runs no code."""
+    return Model(file.read(path))
+
+
+def evaluate(
+    events: object,
+    test: object = None,
+    *,
+    mode: str = DEFAULT_MODE,
+    n: int = 20,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> report.Evaluation:
+    """Score popularity, the exact model and `mode` on `test`, or on a fifth of each history.
+
+    The figures come from the events as they are, and are not themselves private.
+    """
+    asked, settings = mode_named(mode), Settings(**options)
+    if seed < 0:
+        raise InputError(f"the seed is {seed}: give a whole number, 0 or more")
+    baseline = Settings(catalog=settings.catalog, public_items=settings.public_items)
+    exact = mode_named("exact")
+    trainers = {
+        "popular": partial(exact.train, settings=replace(baseline, model="popular")),
+        "exact": partial(exact.train, settings=baseline),
+        "exact" if asked is exact else "private": partial(asked.train, settings=settings),
+    }
+    histories = as_histories(events, settings.catalog)
+    parts = (
+        split(histories, seed)
+        if test is None
+        else (histories, as_histories(test, settings.catalog))
+    )
+    return report.evaluate(trainers, *parts, Query(n).n)

@@ -1,0 +1,49 @@
+"""How well a model's lists find held-out items."""
+
+from collections import defaultdict
+
+import msgspec
+import numpy as np
+
+from hushrec.data.histories import Histories
+from hushrec.errors import InputError
+from hushrec.models.model import Model
+from hushrec.models.query import Query
+
+
+class Quality(msgspec.Struct, frozen=True):
+    """Means over the users who have held-out items. Every such item counts alike."""
+
+    ndcg: float
+    recall: float
+    items_shown: int  # how many different items the lists hold between them
+    users: int
+
+
+def measure(model: Model, train: Histories, test: Histories, n: int) -> Quality:
+    """Rank for each user's `train` history. One who has none gets the popular list."""
+    relevant = _items_by_user(test)
+    if not relevant:
+        raise InputError("nothing to test on: no user has two or more items; give --test EVENTS")
+    lists = defaultdict(list)
+    for user, item, _, _ in model.list_rows(train, Query(n)):
+        lists[user].append(item)
+    popular = [result.item for result in model.recommend([], n)]
+    lists.update(dict.fromkeys(relevant.keys() - set(train.users), popular))
+    discounts = (1 / np.log2(np.arange(min(n, len(model.catalog) + len(test.items))) + 2)).tolist()
+    ndcg = recall = 0.0
+    for user, items in relevant.items():
+        gains = [gain for gain, item in zip(discounts, lists[user], strict=False) if item in items]
+        ndcg += sum(gains) / sum(discounts[: len(items)])
+        recall += len(gains) / len(items)
+    shown = {item for user in relevant for item in lists[user]}
+    return Quality(ndcg / len(relevant), recall / len(relevant), len(shown), len(relevant))
+
+
+def _items_by_user(histories: Histories) -> dict[str, set[str]]:
+    rows = np.split(histories.interest.indices, histories.interest.indptr[1:-1])
+    return {
+        user: {histories.items[item] for item in row.tolist()}
+        for user, row in zip(histories.users, rows, strict=True)
+        if len(row)
+    }

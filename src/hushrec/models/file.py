@@ -1,0 +1,107 @@
+"""The model file: arrays and JSON in a safetensors container. docs/model-file.md is the spec."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+from scipy.sparse import csr_array
+
+from hushrec.data.catalog import Catalog, Item
+from hushrec.data.output import replacing
+from hushrec.errors import InputError
+from hushrec.models.card import Card
+from hushrec.models.weights import Weights
+
+T = TypeVar("T")
+Arrays = dict[str, NDArray[Any]]
+
+FORMAT_VERSION = 1
+_FORMAT_KEY = "hushrec-model"
+_MODE_PREFIX = "mode."
+
+
+class Contents(NamedTuple):
+    card: Card
+    catalog: Catalog
+    weights: Weights
+    evidence: Arrays  # what the mode fitted the weights to, where that may be kept
+
+
+def json_array(value: object) -> NDArray[np.uint8]:
+    return np.frombuffer(msgspec.json.encode(value), np.uint8)
+
+
+def from_json_array(array: NDArray[Any], kind: type[T]) -> T:
+    return msgspec.json.decode(array.data, type=kind)
+
+
+def write(path: str | os.PathLike[str], contents: Contents) -> None:
+    weights = contents.weights
+    arrays: Arrays = {
+        "card": json_array(contents.card),
+        "catalog": json_array(contents.catalog.items),
+        "lean": weights.lean,
+        "popularity": weights.popularity,
+    }
+    for name, matrix in ("people", weights.people), ("text", weights.text):
+        arrays[f"{name}.starts"] = np.asarray(matrix.indptr, np.int32)
+        arrays[f"{name}.columns"] = np.asarray(matrix.indices, np.int32)
+        arrays[f"{name}.values"] = matrix.data
+    arrays |= {_MODE_PREFIX + name: array for name, array in contents.evidence.items()}
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    with replacing(path) as draft:
+        draft.write_bytes(save(contiguous, {_FORMAT_KEY: str(FORMAT_VERSION)}))
+
+
+def read(path: str | os.PathLike[str]) -> Contents:
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file; name a model that `hushrec train` wrote")
+    try:
+        with safe_open(path, "numpy") as file:
+            version = int((file.metadata() or {})[_FORMAT_KEY])
+            if version <= FORMAT_VERSION:
+                return _contents({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error}); check its permissions") from None
+    except (SafetensorError, LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{path}: this is not a hushrec model, or it is damaged; copy or train it again"
+        ) from None
+    raise InputError(f"{path}: a newer hushrec wrote this model (format {version}); upgrade")
+
+
+def _contents(arrays: Arrays) -> Contents:
+    """Check everything that the compiled loops rely on."""
+    items = from_json_array(arrays["catalog"], list[Item])
+    catalog, size = Catalog(items), len(items)
+    if not items or catalog.items != items:
+        raise ValueError("the catalog is empty or unsorted")
+    lean, popularity = (_floats(arrays[name]).reshape(size) for name in ("lean", "popularity"))
+    people, text = (_matrix(arrays, name, size) for name in ("people", "text"))
+    evidence = {
+        name.removeprefix(_MODE_PREFIX): array
+        for name, array in arrays.items()
+        if name.startswith(_MODE_PREFIX)
+    }
+    card = from_json_array(arrays["card"], Card)
+    return Contents(card, catalog, Weights(people, text, lean, popularity), evidence)
+
+
+def _matrix(arrays: Arrays, name: str, size: int) -> csr_array:
+    columns, starts = arrays[f"{name}.columns"], arrays[f"{name}.starts"]
+    if columns.dtype != np.int32 or starts.dtype != np.int32 or (np.diff(starts) < 0).any():
+        raise ValueError("the indices are not rising int32")
+    matrix = csr_array((_floats(arrays[f"{name}.values"]), columns, starts), shape=(size, size))
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def _floats(array: NDArray[Any]) -> NDArray[np.float32]:
+    if array.dtype != np.float32 or not np.isfinite(array).all():
+        raise ValueError("the weights are not finite float32")
+    return array

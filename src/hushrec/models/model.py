@@ -1,0 +1,143 @@
+"""A trained model: what `hushrec.train` and `hushrec.load` return."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
+
+import numpy as np
+
+from hushrec.data.alignment import as_histories, over
+from hushrec.data.histories import Histories
+from hushrec.errors import InputError
+from hushrec.models import file, scoring
+from hushrec.models.query import Filters, Query
+from hushrec.models.ranking import Shelf, rank
+from hushrec.models.scoring import Floats, Positions, Rows
+from hushrec.progress import track
+
+if TYPE_CHECKING:
+    import pandas
+
+History = Iterable[str] | Mapping[str, float]
+Source = Literal["people", "text", "popular", "pinned"]
+LIST_COLUMNS = ("user", "item", "rank", "score")
+
+
+class Recommendation(NamedTuple):
+    item: str
+    score: float
+    because: list[str]  # the history items that did most to cause it
+    source: Source  # other people's choices, similar text, popularity, or a pin or fixed link
+
+
+class Model:
+    """Turns a history into a list, on this machine: nothing is sent or stored."""
+
+    def __init__(self, contents: file.Contents) -> None:
+        self.contents = contents
+        self.card, self.catalog, self.weights, _ = contents
+        self.mode, self.guarantee = self.card.mode, self.card.guarantee
+        self._shelf = Shelf(self.catalog, self.weights.popularity)
+        self._rows = scoring.rows_of(self.weights.people), scoring.rows_of(self.weights.text)
+
+    def __repr__(self) -> str:
+        return f"<hushrec {self.mode} model ({self.card.model}) of {len(self.catalog):,} items>"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        file.write(path, self.contents)
+
+    def scores(self, history: History) -> Floats:
+        """One score for each item of `catalog`, before any filter."""
+        return self._scores(*self._find(history))
+
+    def recommend(
+        self, history: History = (), n: int = 10, **filters: Unpack[Filters]
+    ) -> list[Recommendation]:
+        """A list for item ids, or for a mapping from id to strength of interest.
+
+        An empty or unknown history gets the popular list. `Query` describes the filters.
+        """
+        query = Query(n, **filters)
+        seen, interest = self._find(history)
+        allowed = self._shelf.allowed(query, seen)
+        chosen, scores = rank(self._shelf, self._scores(seen, interest), allowed, query)
+        return self._explained(chosen, scores, seen, interest, query)
+
+    def similar(self, item: str, n: int = 10, **filters: Unpack[Filters]) -> list[Recommendation]:
+        """Items like this one, after the catalog's fixed links."""
+        if str(item) not in self.catalog:
+            raise InputError(
+                f"the model has no item {item!r}; check the id, or train with a catalog that has it"
+            )
+        if len(related := self.catalog[str(item)].related):
+            filters["pins"] = [*Query(n, **filters).pins, *related]
+        return self.recommend([item], n, **filters)
+
+    def recommend_all(
+        self, events: object, n: int = 10, **filters: Unpack[Filters]
+    ) -> "pandas.DataFrame":
+        """Every user's list, as a frame of user, item, rank and score."""
+        import pandas
+
+        rows = self.list_rows(as_histories(events, self.catalog), Query(n, **filters))
+        return pandas.DataFrame(list(rows), columns=list(LIST_COLUMNS))
+
+    def list_rows(
+        self, histories: Histories, query: Query
+    ) -> Iterator[tuple[str, str, int, float]]:
+        """The rows of `recommend_all`, one at a time."""
+        histories = over(histories, self.catalog.ids)
+        interest, declined = histories.interest, histories.declined
+        items, ids = interest.indices.astype(np.intp), self.catalog.ids
+        for row, user in enumerate(track(histories.users, "Making lists")):
+            own = slice(*interest.indptr[row : row + 2])
+            allowed = self._shelf.allowed(query, items[own])
+            allowed[declined.indices[slice(*declined.indptr[row : row + 2])]] = False
+            chosen, scores = rank(
+                self._shelf, self._scores(items[own], interest.data[own]), allowed, query
+            )
+            for place, (item, score) in enumerate(
+                zip(chosen.tolist(), scores.tolist(), strict=True)
+            ):
+                yield user, ids[item], query.offset + place + 1, score
+
+    def _find(self, history: History) -> tuple[Positions, Floats]:
+        if isinstance(history, (str, bytes)):
+            raise InputError('a history is a list of item ids, such as ["b12"]')
+        if not isinstance(history, Mapping):
+            seen = np.array(self._shelf.find(history), np.intp)
+            return seen, np.ones(len(seen), np.float32)
+        if not all(0 <= weight < math.inf for weight in history.values()):
+            raise InputError("a history's weights are 0 or more; pass dislikes as `exclude`")
+        found = self._shelf.find_weighted(history)
+        return np.array(list(found), np.intp), np.array(list(found.values()), np.float32)
+
+    def _scores(self, seen: Positions, interest: Floats) -> Floats:
+        weights = self.weights
+        return scoring.score(*self._rows, weights.lean, weights.popularity, seen, interest)
+
+    def _explained(
+        self, chosen: Positions, scores: Floats, seen: Positions, interest: Floats, query: Query
+    ) -> list[Recommendation]:
+        ids, history = self.catalog.ids, seen.tolist()
+        pinned = self._shelf.find(query.pins) if len(query.pins) else ()
+        parts, causes = scoring.explain(*self._columns, len(ids), seen, interest, chosen)
+        results = []
+        for item, score, (people, text), places in zip(
+            chosen.tolist(), scores.tolist(), parts.tolist(), causes.tolist(), strict=True
+        ):
+            source: Source = "people" if people >= text else "text"
+            if item in pinned:
+                source, places = "pinned", []
+            elif max(people, text) <= max(score - people - text, 0):
+                source, places = "popular", []
+            because = [ids[history[place]] for place in places if place >= 0]
+            results.append(Recommendation(ids[item], score, because, source))
+        return results
+
+    @cached_property
+    def _columns(self) -> tuple[Rows, Rows]:
+        people, text = self.weights.people, self.weights.text
+        return scoring.rows_of(people.T.tocsr()), scoring.rows_of(text.T.tocsr())

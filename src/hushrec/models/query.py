@@ -1,0 +1,44 @@
+"""Which items may be shown, and how many."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TypedDict
+
+from hushrec.errors import InputError
+
+
+class Filters(TypedDict, total=False):
+    """A query's options other than `n`, as keyword arguments."""
+
+    offset: int
+    include_seen: bool
+    exclude: Collection[str]
+    categories: Collection[str]
+    candidates: Collection[str] | None
+    pins: Sequence[str]
+    boosts: Mapping[str, float] | None
+
+
+@dataclass(slots=True)
+class Query:
+    """Ids may be aliases. Those that the catalog lacks are passed over."""
+
+    n: int = 10
+    offset: int = 0  # how many of the best to skip, for paging
+    include_seen: bool = False
+    exclude: Collection[str] = ()
+    categories: Collection[str] = ()  # any one of these, in any letter case
+    candidates: Collection[str] | None = None  # only these
+    pins: Sequence[str] = ()  # these first, in this order, where the filters allow them
+    boosts: Mapping[str, float] | None = None  # a factor on an item's score
+
+    def __post_init__(self) -> None:
+        for name, count, least in ("n", self.n, 1), ("offset", self.offset, 0):
+            if not isinstance(count, (int, Integral)) or count < least:
+                raise InputError(f"{name} is {count!r}: give a whole number, {least} or more")
+        if str in map(type, (self.exclude, self.categories, self.candidates, self.pins)):
+            raise InputError('exclude, categories, candidates and pins are lists, such as ["a"]')
+        if self.boosts and not all(0 < factor < math.inf for factor in self.boosts.values()):
+            raise InputError("a boost is a factor above 0: 2 doubles a score and 0.5 halves it")

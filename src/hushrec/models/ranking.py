@@ -1,0 +1,81 @@
+"""The one ranking function, for every model and mode: it filters first and cuts last."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hushrec.data.catalog import Catalog
+from hushrec.models.query import Query
+from hushrec.models.scoring import Floats, Positions, best
+
+
+class Shelf:
+    """A catalog, indexed for filtering."""
+
+    def __init__(self, catalog: Catalog, popularity: Floats) -> None:
+        self.catalog, self.popularity = catalog, popularity
+        self.visible = np.array([not item.hidden for item in catalog], bool)
+
+    def find(self, ids: Iterable[object]) -> list[int]:
+        """The positions of the ids that the catalog knows, in order and once each."""
+        found = dict.fromkeys(map(self.catalog.positions.get, map(str, ids)))
+        found.pop(None, None)
+        return list(found)  # type: ignore[arg-type]
+
+    def find_weighted(self, weights: Mapping[str, float]) -> dict[int, float]:
+        """By position. Where aliases meet in one item, the largest weight stands."""
+        found: dict[int, float] = {}
+        for id_, weight in weights.items():
+            for position in self.find([id_]):
+                found[position] = max(weight, found.get(position, weight))
+        return found
+
+    def allowed(self, query: Query, seen: Positions) -> NDArray[np.bool_]:
+        allowed = self.visible.copy()
+        if not query.include_seen:
+            allowed[seen] = False
+        if len(query.exclude):
+            allowed[self.find(query.exclude)] = False
+        if len(query.categories):
+            allowed &= self._any_of(self._members.get(c.casefold(), []) for c in query.categories)
+        if query.candidates is not None:
+            allowed &= self._any_of([self.find(query.candidates)])
+        return allowed
+
+    def _any_of(self, groups: Iterable[list[int] | Positions]) -> NDArray[np.bool_]:
+        mask = np.zeros(len(self.visible), bool)
+        for group in groups:
+            mask[group] = True
+        return mask
+
+    @cached_property
+    def _members(self) -> dict[str, Positions]:
+        members = defaultdict(list)
+        for position, item in enumerate(self.catalog):
+            for category in item.categories:
+                members[category.casefold()].append(position)
+        return {category: np.array(positions) for category, positions in members.items()}
+
+
+def rank(
+    shelf: Shelf, scores: Floats, allowed: NDArray[np.bool_], query: Query
+) -> tuple[Positions, Floats]:
+    """One page of allowed items, and their scores.
+
+    Equal scores go by popularity, so popular items fill up a list that the model cannot.
+    """
+    ties, end = shelf.popularity, min(int(query.offset + query.n), len(scores))
+    if query.boosts:
+        scores, ties = scores.copy(), ties.copy()
+        for position, factor in shelf.find_weighted(query.boosts).items():
+            scores[position] *= factor if scores[position] > 0 else 1 / factor
+            ties[position] *= factor
+    chosen = best(scores, ties, allowed, end)
+    if len(query.pins):
+        pinned = np.array([pin for pin in shelf.find(query.pins) if allowed[pin]], np.intp)
+        chosen = np.concatenate([pinned, chosen[~np.isin(chosen, pinned)]])
+    chosen = chosen[query.offset : end]
+    return chosen, scores[chosen]

@@ -1,0 +1,91 @@
+"""The compiled loops behind a list. They check no bounds: callers pass valid positions."""
+
+import heapq
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from hushrec.compiled import compiled
+
+Floats = NDArray[np.float32]
+Positions = NDArray[np.intp]
+Rows = tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]  # a CSR matrix's three arrays
+
+MOST_CAUSES = 3
+
+
+def rows_of(matrix: csr_array) -> Rows:
+    """Unsigned indices spare the compiled loops a test for negative ones."""
+    starts, columns = (
+        np.asarray(a, np.int32).view(np.uint32) for a in (matrix.indptr, matrix.indices)
+    )
+    return starts, columns, matrix.data
+
+
+@compiled
+def score(
+    people: Rows, text: Rows, lean: Floats, popularity: Floats, history: Positions, interest: Floats
+) -> Floats:
+    """The formula of `Weights`."""
+    leaning = np.float32(0)
+    for k in range(len(history)):
+        leaning += interest[k] * lean[history[k]]
+    scores = np.empty_like(popularity)
+    for item in range(len(scores)):
+        scores[item] = leaning * popularity[item]
+    for starts, columns, values in (people, text):
+        for k in range(len(history)):
+            weight = interest[k]
+            for entry in range(starts[history[k]], starts[history[k] + 1]):
+                scores[columns[entry]] += weight * values[entry]
+    return scores
+
+
+@compiled
+def best(scores: Floats, ties: Floats, allowed: NDArray[np.bool_], count: int) -> Positions:
+    """The `count` best allowed items: by score, then by `ties`, then by id."""
+    heap = [(scores[0], ties[0], 0) for _ in range(0)]
+    floor = np.float32(-np.inf)
+    for item in range(len(scores)):
+        if scores[item] >= floor and allowed[item]:
+            if len(heap) < count:
+                heapq.heappush(heap, (scores[item], ties[item], -item))
+            else:
+                heapq.heappushpop(heap, (scores[item], ties[item], -item))
+                floor = heap[0][0]
+    chosen = np.empty(len(heap), np.intp)
+    for place in range(len(heap) - 1, -1, -1):
+        chosen[place] = -heapq.heappop(heap)[2]
+    return chosen
+
+
+@compiled
+def explain(
+    people: Rows, text: Rows, size: int, history: Positions, interest: Floats, chosen: Positions
+) -> tuple[Floats, Positions]:
+    """For each chosen item, its score from people and from text, and its strongest causes.
+
+    The matrices come transposed. Causes are places in the history, padded with −1.
+    """
+    places = np.zeros(size, np.uint32)
+    for k in range(len(history)):
+        places[history[k]] = k + 1
+    parts = np.zeros((len(chosen), 2), np.float32)
+    causes = np.empty((len(chosen), MOST_CAUSES), np.intp)
+    for row, item in enumerate(chosen):
+        pull = np.zeros(
+            len(history) + 1, np.float32
+        )  # the first stays 0, and wins when no cause is left
+        for part, (starts, columns, values) in enumerate((people, text)):
+            for entry in range(starts[item], starts[item + 1]):
+                place = places[columns[entry]]
+                if place:
+                    amount = interest[place - 1] * values[entry]
+                    pull[place] += amount
+                    parts[row, part] += amount
+        for cause in range(MOST_CAUSES):
+            strongest = pull.argmax()
+            causes[row, cause] = strongest - 1
+            pull[strongest] = 0
+    return parts, causes

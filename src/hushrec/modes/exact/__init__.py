@@ -1,0 +1,1 @@
+"""No privacy: the baseline that the other modes are measured against."""

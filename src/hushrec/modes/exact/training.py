@@ -1,0 +1,46 @@
+"""Fit a model to the histories as they are."""
+
+import numpy as np
+
+from hushrec.data.alignment import over
+from hushrec.data.histories import Histories
+from hushrec.errors import InputError
+from hushrec.models import content, ease
+from hushrec.models.card import Card, Guarantee
+from hushrec.models.file import Contents
+from hushrec.models.model import Model
+from hushrec.models.neighbours import fit_neighbours
+from hushrec.models.popular import fit_popular
+from hushrec.modes.mode import Settings
+
+GUARANTEE = Guarantee(
+    "Not private: whoever holds this model can recover people's histories. Keep it as you would"
+    " keep the events file."
+)
+_FITS = {"ease": ease.fit_ease, "rp3beta": fit_neighbours, "neighbours": fit_neighbours}
+_LARGEST_EASE = 30_000  # the dense matrix alone takes 3.6 GB
+
+
+def train(histories: Histories, settings: Settings) -> Model:
+    if settings.epsilon is not None or settings.working_set is not None:
+        raise InputError(
+            "the exact mode adds no noise, so --epsilon and --working-set do not apply;"
+            " drop them, or use --mode shares"
+        )
+    name = settings.model_among("exact", [*_FITS, "popular", "content"])
+    catalog = settings.catalog_for(histories)
+    interest = over(histories, catalog.ids).interest
+    used = np.count_nonzero(np.bincount(interest.indices))
+    name = name or ("ease" if used <= ease.LARGEST_CATALOG else "rp3beta")
+    if name == "ease" and used > _LARGEST_EASE:
+        raise InputError(
+            f"EASE takes at most {_LARGEST_EASE:,} items and these events have {used:,};"
+            " use --model rp3beta"
+        )
+    if name in _FITS:
+        weights = content.blend(_FITS[name](interest), catalog)
+    else:
+        weights = fit_popular(interest)
+    if name == "content":
+        weights = content.fit_content(catalog, weights.popularity)
+    return Model(Contents(Card("exact", name, GUARANTEE), catalog, weights, {}))

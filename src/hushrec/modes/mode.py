@@ -1,0 +1,52 @@
+"""What every mode offers, and the settings that it is trained with."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from hushrec.data.catalog import Catalog, Item
+from hushrec.data.histories import Histories
+from hushrec.errors import InputError
+from hushrec.models.model import Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """None leaves a choice to the mode, which refuses a setting that it cannot honour."""
+
+    model: str | None = None
+    catalog: Catalog | None = None
+    public_items: bool = False  # whether the ids in the events may be named though uncatalogued
+    epsilon: float | None = None
+    working_set: int | None = None  # the most items whose pairs are counted
+
+    def model_among(self, mode: str, names: list[str]) -> str | None:
+        if self.model is not None and self.model not in names:
+            raise InputError(
+                f"the {mode} mode has no model {self.model!r}; choose from {', '.join(names)}"
+            )
+        if self.model == "content" and not any(
+            item.title or item.text or item.categories for item in self.catalog or ()
+        ):
+            raise InputError("the content model needs titles, text or categories; give --catalog")
+        return self.model
+
+    def catalog_for(self, histories: Histories) -> Catalog:
+        """The catalog's items, and those of the events if there is none or they are public."""
+        if self.catalog is None:
+            return Catalog.of_ids(histories.items)
+        unlisted = [id_ for id_ in histories.items if id_ not in self.catalog]
+        if self.public_items:
+            return Catalog([*self.catalog, *map(Item, unlisted)])
+        if len(unlisted) == len(histories.items):
+            raise InputError(
+                "none of the events' items is in the catalog; check that both use the same ids,"
+                " and name the id column with --item-column or --catalog-item-column"
+            )
+        return self.catalog
+
+
+class Mode(Protocol):
+    """An answer to the question: who may see a person's history?"""
+
+    def train(self, histories: Histories, settings: Settings) -> Model:
+        """Run the mode's real protocol, with every party in this process."""

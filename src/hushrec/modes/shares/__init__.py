@@ -1,0 +1,1 @@
+"""The default mode: three nodes, of which none sees a history."""

@@ -1,0 +1,18 @@
+"""From a mode's name to its object. A mode is imported only when it is used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, cast
+
+from hushrec.errors import InputError
+
+if TYPE_CHECKING:
+    from hushrec.modes.mode import Mode
+
+DEFAULT_MODE = "shares"
+MODES = ("shares", "exact")
+
+
+def mode_named(name: str) -> "Mode":
+    if name not in MODES:
+        raise InputError(f"there is no mode {name!r}; choose from {', '.join(MODES)}")
+    return cast("Mode", import_module(f"hushrec.modes.{name}.training"))

@@ -1,0 +1,81 @@
+"""Three real nodes behind a relay that a test can watch, break and restart."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hushrec.crypto.streams import fresh_seed
+from hushrec.privacy.budget import Budget
+from hushrec.protocols.shares import messages as say
+from hushrec.protocols.shares.driver import Driver
+from hushrec.protocols.shares.keys import NodeKeys
+from hushrec.protocols.shares.node import Node
+from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.records import MemoryRecords
+from hushrec.protocols.shares.tally import open_totals
+from hushrec.protocols.shares.upload import encode, split
+
+BUDGET = Budget(8.0, 1e-6)
+
+
+class CrashError(Exception):
+    pass
+
+
+def notice_of(width, kind="pairs", number=1, fraction=1.0, sizes=None):
+    return Notice(number, kind, 0, fraction, [f"i{k}" for k in range(width)], sizes or [width])
+
+
+def tickets_for(count):
+    return [fresh_seed() for _ in range(count)]
+
+
+def vectors_of(notice, tickets, rows):
+    return encode(notice, tickets, csr_array(np.asarray(rows, np.float32)))
+
+
+def gram(notice, vectors):
+    items = vectors[:, : notice.width]
+    return (items.T @ items)[np.triu_indices(notice.width)]
+
+
+class Trio(Driver):
+    def __init__(self, notice=None):
+        self.now = 10**9
+        self.keys = NodeKeys.fresh_set()
+        self.records = [MemoryRecords(keep_parts=True) for _ in self.keys]
+        self.nodes = [None] * 3
+        self.letters = []
+        self.crash_at = None  # (node, the kind of message that it dies on receiving)
+        for node in range(3):
+            self.restart(node)
+        super().__init__([lambda letters, node=node: self.step(node, letters) for node in range(3)])
+        self.notice = notice
+        if notice:
+            self.open(notice)
+
+    def restart(self, node):
+        self.nodes[node] = Node(self.keys[node], BUDGET, lambda: self.now)
+
+    def step(self, node, letters):
+        if self.crash_at == (node, type(letters[0].body)):
+            self.crash_at = None
+            self.restart(node)
+            raise CrashError
+        self.letters += letters
+        return self.nodes[node].step(self.records[node], letters)
+
+    def contribute(self, rows):
+        tickets = tickets_for(len(rows))
+        vectors = vectors_of(self.notice, tickets, rows)
+        assert not any(self.submit(self.notice.number, split(tickets, vectors)))
+        return tickets, vectors
+
+    def last_sent(self, kind):
+        """Each node's latest message of this kind."""
+        sent = {x.sender: x.body for x in self.letters if isinstance(x.body, kind)}
+        return [sent[node] for node in range(3)]
+
+    def opened(self):
+        """Close the round, and return its totals as integers."""
+        self.release = self.close(self.notice.number)
+        return open_totals(answer.values for answer in self.last_sent(say.Answer))
