@@ -48,3 +48,7 @@ class Catalog:
 
     def __getitem__(self, id_: str) -> Item:
         return self.items[self.positions[id_]]
+
+    def fold(self, id_: str) -> str:
+        """The id of the item that `id_` is an alias of. Any other id stays as it is."""
+        return self.ids[self.positions[id_]] if id_ in self.positions else id_

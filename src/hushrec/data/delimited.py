@@ -1,0 +1,156 @@
+"""Text with a separator between its cells: CSV, TSV and the MovieLens files."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from hushrec.data.names import plain
+from hushrec.data.table import Scan
+from hushrec.errors import InputError
+
+MAX_LINE_BYTES = 2_000_000
+MAX_COLUMNS = 2_000
+HEADER_WITHIN = 50
+SEPARATORS = "\t;,|"
+
+# With its defaults DuckDB guesses at quotes, comments and types, and misreads some files.
+_READ_CSV = f"""read_csv($path, columns = $columns, delim = $separator, skip = $skip,
+    auto_detect = false, header = false, quote = $quote, escape = $quote, comment = '',
+    new_line = '\\n', null_padding = true, parallel = $parallel,
+    max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES})"""
+
+
+def header_row(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
+    """The row that names most expected columns, or else the first that is as wide as a table."""
+    known = [len({name for cell in row if (name := plain(cell)) in expected}) for row in rows]
+    if max(known, default=0) >= 2:
+        return known.index(max(known))
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    return next((row for row, width in enumerate(widths) if 2 * width > max(widths)), 0)
+
+
+def scan_text(
+    name: str,
+    text: str,
+    copy: Path,
+    expected: Collection[str],
+    separator: str | None,
+    skip: int | None,
+) -> Scan:
+    """Find the header among the first lines of `text`; its commonest separator is the file's."""
+    lines = _first_lines(name, text, HEADER_WITHIN if skip is None else skip + 1)
+    if skip is None:
+        skip = header_row([_cells(line, separator) for line in lines], expected)
+    if skip >= len(lines):
+        raise InputError(f"{name}: no line is left for a header; lower --skip")
+    start = sum(len(line) + 1 for line in lines[:skip])
+    separator = separator or _separator(lines[skip])
+    return scan_rows(name, text[start:], copy, separator, first_line=skip + 1)
+
+
+def scan_rows(
+    name: str,
+    text: str,
+    copy: Path,
+    separator: str,
+    *,
+    first_line: int = 1,
+    header: Sequence[str] | None = None,
+    quote: str = '"',
+) -> Scan:
+    """Scan `text`, which starts with its header unless one is given."""
+    copy.write_text(text, "utf-8", newline="\n")
+    records = _Records(copy, separator, quote, first_line)
+    skip = int(header is None)
+    header = next(iter(records), (0, []))[1] if header is None else header
+    if not 0 < len(header) <= MAX_COLUMNS:
+        raise InputError(
+            f"{name}, line {first_line}: a header needs 1 to {MAX_COLUMNS:,} column names and "
+            "closed quotes; check --skip and --separator"
+        )
+    cells = [f"c{at}" for at in range(len(header))]
+    parameters = {
+        "path": str(copy),
+        "columns": dict.fromkeys(cells, "VARCHAR"),
+        "separator": separator,
+        "skip": skip,
+        "quote": quote,
+        "parallel": not quote or quote not in text,  # DuckDB cannot pad quoted rows in parallel
+    }
+    return Scan(
+        list(header),
+        cells,
+        _READ_CSV,
+        parameters,
+        place=lambda row: records.place(row + skip, len(cells)),
+        fault=lambda: records.fault(len(cells)),
+    )
+
+
+def _first_lines(name: str, text: str, count: int) -> list[str]:
+    lines = [line[1] for line in islice(re.finditer(r"(?!\Z)(.*)\n?", text), count)]
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise InputError(f"{name}, line {number}: {_TOO_LONG}")
+    return lines
+
+
+def _separator(line: str) -> str:
+    unquoted = re.sub(r'"[^"]*"', "", line)
+    return max(SEPARATORS, key=unquoted.count) if set(SEPARATORS) & set(unquoted) else ","
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    return line[:20_000].split(separator or _separator(line))
+
+
+class _Records:
+    """The copy read again, slowly, to say on which line of the user's file a row starts."""
+
+    def __init__(self, copy: Path, separator: str, quote: str, first_line: int) -> None:
+        self._copy, self._separator, self._first_line = copy, separator, first_line
+        self._quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+        self._unreadable: int | None = None
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+        with self._copy.open(encoding="utf-8", newline="\n") as file:
+            lines = (
+                re.sub('" +(?=[,;\t|\n])', '"', line) if '" ' in line else line for line in file
+            )
+            reader = csv.reader(
+                lines, delimiter=self._separator, quoting=self._quoting, strict=True
+            )
+            line = self._first_line
+            try:
+                for cells in reader:
+                    yield line, cells
+                    line = self._first_line + reader.line_num
+            except csv.Error:
+                self._unreadable = line
+
+    def place(self, row: int, width: int) -> str:
+        # DuckDB passes over an empty line, unless it could be a row of one empty cell.
+        lines = (line for line, cells in self if cells or width == 1)
+        return f"line {next(islice(lines, row, None), self._unreadable)}"
+
+    def fault(self, width: int) -> str | None:
+        for line, cells in self:
+            if any(cells[width:]):
+                return (
+                    f"line {line}: {len(cells)} cells under a header of {width}; "
+                    f"put quotes around a cell that holds {self._separator!r}, or give --separator"
+                )
+            if len("".join(cells).encode()) + len(cells) > MAX_LINE_BYTES:
+                return f"line {line}: {_TOO_LONG}"
+        if self._unreadable is None:
+            return None
+        return (
+            f"line {self._unreadable}: a quoted cell does not end properly, or the row is over "
+            f'{MAX_LINE_BYTES:,} bytes; close the quote, and write a quote inside it as ""'
+        )
+
+
+_TOO_LONG = f"the row is over {MAX_LINE_BYTES:,} bytes; shorten it, or check that this is a table"

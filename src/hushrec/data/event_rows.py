@@ -1,0 +1,78 @@
+"""A source's rows on their way to being events, and the count of those that drop out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hushrec.data.events import Events
+from hushrec.data.labels import Codes, Floats, Labels, Mask
+from hushrec.errors import InputError
+
+
+@dataclass
+class EventRows:
+    """A row counts until it is skipped, and is reported under the first reason that applies."""
+
+    source: str
+    user: Labels
+    item: Labels
+    counted: Mask
+    columns: dict[str, str] = field(default_factory=dict)
+    weight: NDArray[np.float32] = field(init=False)
+    kind: Labels | None = None
+    value: Floats | None = None
+    time: Floats | None = None
+    basket: Codes | None = None
+
+    def __post_init__(self) -> None:
+        self.weight = np.ones(len(self.counted), np.float32)
+        self._declined = np.zeros(len(self.counted), bool)
+        self._skipped: dict[str, int] = {}
+        self.skip(~self.user.filled(), "no user")
+        self.skip(~self.item.filled(), "no item")
+
+    def skip(self, rows: Mask, reason: str, *, declined: bool = False) -> None:
+        rows = rows & self.counted
+        if count := int(np.count_nonzero(rows)):
+            self._skipped[reason] = self._skipped.get(reason, 0) + count
+            self.counted &= ~rows
+            if declined:
+                self._declined |= rows
+
+    def skip_users(self, users: Collection[str], reason: str) -> None:
+        self.skip(self.user.apply(set(users).__contains__), reason)
+
+    def events(self) -> Events:
+        """The rows that still count."""
+        if not (keep := self.counted).any():
+            reasons = ", ".join(f"{reason}: {count:,}" for reason, count in self._skipped.items())
+            raise InputError(
+                f"{self.source}: no events, as every row was skipped ({reasons}); check the options"
+                if reasons
+                else f"{self.source}: no events; it needs a row for each, with a user and an item"
+            )
+        user, item = self.user.take(keep), self.item.take(keep)
+        declined = np.stack([self._recode(self.user, user), self._recode(self.item, item)])
+        return Events(
+            user.values,
+            item.values,
+            user.codes,
+            item.codes,
+            self.weight[keep],
+            kind=None if self.kind is None else self.kind.take(keep),
+            value=None if self.value is None else self.value[keep],
+            time=None if self.time is None else self.time[keep],
+            basket=None if self.basket is None else self.basket[keep],
+            declined=declined[:, (declined >= 0).all(axis=0)],
+            skipped=dict(self._skipped),
+            columns=self.columns,
+        )
+
+    def _recode(self, before: Labels, after: Labels) -> Codes:
+        """The declined rows' codes among the ids that remain, or -1."""
+        codes = np.full(len(before.values), -1, np.int32)
+        if self._declined.any():
+            codes[before.codes[self.counted]] = after.codes
+        return codes[before.codes[self._declined]]

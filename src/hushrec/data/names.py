@@ -1,0 +1,76 @@
+"""Finding columns by name, however the name is capitalised, spaced or accented."""
+
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+
+from hushrec.errors import InputError
+
+Usual = Mapping[str, Sequence[str]]
+"""For each role, the plain names of the columns that can play it, best first."""
+
+
+def plain(name: str) -> str:
+    """`Customer ID`, `customer_id` and `customerId` are all `customerid`."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def words(text: str) -> tuple[str, ...]:
+    """A list of names, written with spaces between them."""
+    return tuple(text.split())
+
+
+def expected_names(usual: Usual, chosen: Mapping[str, str | None]) -> set[str]:
+    """The plain names by which a header row is known."""
+    names = {name for names in usual.values() for name in names}
+    return names | {plain(name) for name in chosen.values() if name}
+
+
+def find_columns(
+    source: str,
+    header: Sequence[str],
+    usual: Usual,
+    chosen: Mapping[str, str | None],
+    required: Collection[str],
+) -> dict[str, int]:
+    """Each role's place in `header`. A role that is chosen as "" has no column."""
+    found = {role: _chosen(source, header, role, name) for role, name in chosen.items() if name}
+    names = [plain(name) for name in header]
+    free = {name for place, name in enumerate(names) if place not in found.values()}
+    for role, candidates in usual.items():
+        name = next((name for name in candidates if name in free), None)
+        if name is not None and chosen.get(role) is None:
+            found[role] = _only(source, header, [at for at, n in enumerate(names) if n == name])
+            free.remove(name)
+    if missing := [role for role in required if role not in found]:
+        options = " and ".join(f"--{role}-column" for role in missing)
+        raise InputError(
+            f"{source}: found no {' or '.join(missing)} column among {_listed(header)}; "
+            f"choose with {options}, or give --separator or --skip if that is not the header"
+        )
+    return {role: found[role] for role in usual if role in found}
+
+
+def _chosen(source: str, header: Sequence[str], role: str, name: str) -> int:
+    exact = [place for place, held in enumerate(header) if held == name]
+    alike = [place for place, held in enumerate(header) if plain(held) == plain(name)]
+    if not alike:
+        raise InputError(
+            f"{source}: there is no column {name!r}; give --{role}-column one of {_listed(header)}"
+        )
+    return _only(source, header, exact or alike)
+
+
+def _only(source: str, header: Sequence[str], places: Sequence[int]) -> int:
+    if len(places) > 1:
+        raise InputError(
+            f"{source}: columns {places[0] + 1} and {places[1] + 1} are both called "
+            f"{header[places[0]]!r}; rename or remove one"
+        )
+    return places[0]
+
+
+def _listed(header: Sequence[str]) -> str:
+    # A file without a header has a person's row here, and a message must not repeat it.
+    if any("@" in name or sum(map(str.isdigit, name)) * 2 >= len(name) > 0 for name in header):
+        return f"the {len(header)} in its first row, which looks like data (add a header row)"
+    return ", ".join(repr(name[:40]) for name in header[:30]) + (", ..." if header[30:] else "")

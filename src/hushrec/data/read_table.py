@@ -1,0 +1,155 @@
+"""The one reader: a file or frame of any supported kind, opened as a `Table`."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import charset_normalizer
+import duckdb
+
+from hushrec.data.delimited import scan_rows, scan_text
+from hushrec.data.structured import scan_frame, scan_json, scan_parquet, scan_workbook
+from hushrec.data.table import Scan, Table
+from hushrec.errors import InputError
+
+MAX_FILE_BYTES = 2**31
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_JSON = (".jsonl", ".ndjson", ".json")
+
+# No downloads, no spilling of private rows to disk, and no looking into Python's variables.
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+    "python_enable_replacements": False,
+}
+
+
+@dataclass(frozen=True)
+class Format:
+    """What a caller knows about a file. Whatever is None is found from the file itself."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    skip: int | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator in ("tab", r"\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and not re.fullmatch(r'[^"\r\n]|::', self.separator):
+            raise InputError(f"--separator must be one character or 'tab', not {self.separator!r}")
+        if self.skip is not None and self.skip < 0:
+            raise InputError("--skip is the number of lines above the header: give 0 or more")
+
+
+@contextmanager
+def read_table(source: Any, form: Format, expected: Collection[str] = ()) -> Iterator[Table]:
+    """Open a path or a frame. The header is the row that holds `expected` plain names.
+
+    DuckDB reads a copy in a private folder, which is removed on the way out. So it sees only
+    UTF-8, and never a file name that it could take for a pattern or an address.
+    """
+    is_path = isinstance(source, str | os.PathLike)
+    if not is_path and not hasattr(source, "columns"):
+        raise InputError(f"cannot read a {type(source).__name__}; give a path or a data frame")
+    name = os.fspath(source) if is_path else "the frame"
+    with TemporaryDirectory(prefix="hushrec-") as folder, duckdb.connect(config=_SETTINGS) as db:
+        db.execute("SET enable_progress_bar = false")
+        copy = Path(folder, "table")
+        try:
+            if is_path:
+                scan = _scan_file(name, form, expected, copy, db)
+            else:
+                scan = scan_frame(source, copy, db)
+            yield Table(name, db, scan)
+        except duckdb.Error as error:
+            # DuckDB's own message may quote a person's row.
+            raise InputError(
+                f"{name}: cannot be read as a table ({type(error).__name__}); "
+                "export it again, and check that its suffix matches its format"
+            ) from None
+
+
+def _scan_file(
+    name: str, form: Format, expected: Collection[str], copy: Path, db: duckdb.DuckDBPyConnection
+) -> Scan:
+    base = Path(name).name.lower().removesuffix(".gz")
+    if base.endswith((".parquet", ".pq")):
+        copy.write_bytes(_bytes(name))
+        return scan_parquet(copy, db)
+    if base.endswith(_WORKBOOKS):
+        return scan_workbook(name, _bytes(name), copy, expected, form.sheet, form.skip)
+    text = _text(name, form.encoding)
+    if base.endswith(_JSON):
+        return scan_json(name, text, copy, db)
+    if scan := _scan_movielens(name, base, text, copy, form):
+        return scan
+    return scan_text(name, text, copy, expected, form.separator, form.skip)
+
+
+def _scan_movielens(name: str, base: str, text: str, copy: Path, form: Format) -> Scan | None:
+    """These files have no header and no quoting."""
+    ratings = ["user", "item", "rating", "timestamp"]
+    if form.separator == "::" or (base.endswith(".dat") and re.match(r"\s*\d+::", text)):
+        is_ratings = re.match(r"\s*[^:\n]+::[^:\n]+::[-\d.]+(::|\n|$)", text)
+        header = ratings if is_ratings else ["item", "title", "genres"]
+        return scan_rows(name, text.replace("::", "\x1e"), copy, "\x1e", header=header, quote="")
+    if re.fullmatch(r"u\.data|u\w\.(base|test)", base) and re.match(r"\d+\t", text):
+        return scan_rows(name, text, copy, "\t", header=ratings, quote="")
+    if base == "u.item":
+        header = ["item", "title", "date added", "video date", "link", "unknown genre"]
+        header += [f"genre:{genre}" for genre in _GENRES.split()]
+        return scan_rows(name, text, copy, "|", header=header, quote="")
+    return None
+
+
+_GENRES = """Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir
+    Horror Musical Mystery Romance Sci-Fi Thriller War Western"""
+
+
+def _bytes(name: str) -> bytes:
+    path = Path(name).expanduser()
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size <= MAX_FILE_BYTES else None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{name}: not a complete gzip file; copy or compress it again") from None
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}; check the path") from None
+    if data is None or len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{name}: holds over 2 GiB; export fewer columns or a shorter period")
+    return data
+
+
+def _text(name: str, encoding: str | None) -> str:
+    text = _decode(name, _bytes(name), encoding).removeprefix("\ufeff")
+    if "\0" in text:
+        raise InputError(f"{name}: not text; unpack it, correct its suffix, or give --encoding")
+    if not text or text.isspace():
+        raise InputError(f"{name}: the file is empty, with no events or items; export it again")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decode(name: str, data: bytes, encoding: str | None) -> str:
+    if encoding is None:
+        # Ids look like noise, so no reading is turned down for that alone.
+        match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best()
+        if match is None:
+            raise InputError(f"{name}: not UTF-8, UTF-16 or Windows-1252 text; give --encoding")
+        return str(match)
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is unknown; try utf-8 or cp1252") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: not {encoding} text; change --encoding") from None
