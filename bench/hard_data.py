@@ -1,0 +1,58 @@
+"""The shares mode on generated data that is thin, or has a very large catalog."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from generated import generate
+
+import hushrec
+from hushrec.evaluation.metrics import measure as quality
+from hushrec.evaluation.splits import split
+from hushrec.modes.mode import Settings
+from hushrec.modes.shares import training
+from hushrec.modes.shares.devices import run_round
+from hushrec.privacy.budget import Budget
+from hushrec.protocols.shares import cycle
+from hushrec.protocols.shares.driver import Driver
+
+THIN = {
+    "5,000 × 17,000": partial(generate, 5000, 17_000, seed=101),
+    "5,000 × 17,000 without tastes": partial(generate, 5000, 17_000, loyalty=0, seed=102),
+    "500 × 3,000": partial(generate, 500, 3000, seed=103),
+}
+
+
+def measure(_data: Path | None, _scratch: Path) -> Iterator[tuple[str, str]]:
+    for name, make in THIN.items():
+        train, test = split(hushrec.read_events(make()).histories())
+        for epsilon in 1, 8:
+            ease, popular = (
+                statistics.mean(
+                    quality(training.train(train, settings), train, test, 20).ndcg for _ in range(3)
+                )
+                for model in ("ease", "popular")
+                for settings in [Settings(model=model, public_items=True, epsilon=epsilon)]
+            )
+            yield f"{name}, ε={epsilon}", f"nDCG@20 {ease:.4f}; noisy popularity {popular:.4f}"
+    yield "census of 80,000 × 200,000, ε=8", _census(80_000, 200_000)
+
+
+def _census(people: int, items: int) -> str:
+    interest = generate(people, items, seed=104)
+    histories, catalog = (
+        hushrec.read_events(interest).histories(),
+        hushrec.Catalog.of_ids(map(str, range(items))),
+    )
+    budget = Budget.for_people(8, people)
+    *censuses, pairs = cycle.stages(catalog, people, budget, pairs=True, cap=4000)
+    driver, releases, start = Driver.in_memory(budget), [], time.perf_counter()
+    for number, stage in enumerate(censuses, 1):
+        releases.append(run_round(driver, stage.notice(number, 0, 1, catalog, releases), histories))
+    found = set(map(int, pairs.notice(0, 0, 1, catalog, releases).items))
+    true = set(np.argsort(-interest.sum(axis=0))[: pairs.size].tolist())
+    seconds = time.perf_counter() - start
+    return f"finds {len(found & true) / len(true):.0%} of the top {len(true):,}, in {seconds:.0f} s"

@@ -1,0 +1,37 @@
+"""What the benchmarks share: finding data, and timing in fresh processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from generated import generate
+
+from hushrec.data.output import save_csv
+
+
+def command(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "hushrec", *map(str, arguments)]
+
+
+def run(arguments: list[str], **environment: str) -> tuple[float, str]:
+    """Wall-clock seconds and standard output, with BLAS left to pick its own kernel."""
+    base = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS")}
+    start = time.perf_counter()
+    done = subprocess.run(arguments, env=base | environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return time.perf_counter() - start, done.stdout
+
+
+def warm_median(arguments: list[str], repeats: int = 3) -> float:
+    run(arguments)
+    return statistics.median(run(arguments)[0] for _ in range(repeats))
+
+
+def generated_file(path: Path, people: int, items: int, per_person: float) -> Path:
+    pairs = generate(people, items, per_person).tocoo()
+    save_csv(path, ("user", "item"), zip(pairs.row.tolist(), pairs.col.tolist(), strict=True))
+    return path
