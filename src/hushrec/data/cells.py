@@ -17,6 +17,7 @@ MAX_ID_LENGTH = 1_000
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0+")
 _AS_TEXT = re.compile(r'="(.*)"')
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+_SHEET_ERRORS = words("#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL!")
 _YES = words("1 true yes y x ja oui si wahr vrai on t")
 _NO = words("0 false no n nein non falsch faux off f")
 
@@ -45,6 +46,8 @@ def _damage(text: str) -> str | None:
         return None
     if _ROUNDED.fullmatch(text):
         return "was rounded to a form like 9.78E+12; export it again with that column as text"
+    if text in _SHEET_ERRORS:
+        return "is a spreadsheet's error; correct it or leave it empty"
     if text.startswith((LIST_MARK, '{"', "{'")):
         return "is a list or an object; give each event a row of its own, with plain ids"
     if "\n" in text:

@@ -3,10 +3,11 @@
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from hushrec.data.names import plain
+from hushrec.data.names import header_row
 from hushrec.data.table import Scan
 from hushrec.errors import InputError
 
@@ -14,21 +15,14 @@ MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 2_000
 HEADER_WITHIN = 50
 SEPARATORS = "\t;,|"
+_END = "\x04"
+_TOO_LONG = f"the row is over {MAX_LINE_BYTES:,} bytes; shorten it, or check that this is a table"
 
 # With its defaults DuckDB guesses at quotes, comments and types, and misreads some files.
 _READ_CSV = f"""read_csv($path, columns = $columns, delim = $separator, skip = $skip,
     auto_detect = false, header = false, quote = $quote, escape = $quote, comment = '',
     new_line = '\\n', null_padding = true, parallel = $parallel,
     max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES})"""
-
-
-def header_row(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
-    """The row that names most expected columns, or else the first that is as wide as a table."""
-    known = [len({name for cell in row if (name := plain(cell)) in expected}) for row in rows]
-    if max(known, default=0) >= 2:
-        return known.index(max(known))
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    return next((row for row, width in enumerate(widths) if 2 * width > max(widths)), 0)
 
 
 def scan_text(
@@ -71,6 +65,9 @@ def scan_rows(
             "closed quotes; check --skip and --separator"
         )
     cells = [f"c{at}" for at in range(len(header))]
+    with copy.open("a", encoding="utf-8", newline="\n") as file:
+        # At a quote that never closes, DuckDB's serial reader stops without a word.
+        print("\n" + separator.join(_END for _ in cells), file=file)
     parameters = {
         "path": str(copy),
         "columns": dict.fromkeys(cells, "VARCHAR"),
@@ -86,6 +83,7 @@ def scan_rows(
         parameters,
         place=lambda row: records.place(row + skip, len(cells)),
         fault=lambda: records.fault(len(cells)),
+        last_row=_END,
     )
 
 
@@ -106,51 +104,51 @@ def _cells(line: str, separator: str | None) -> list[str]:
     return line[:20_000].split(separator or _separator(line))
 
 
+@dataclass
 class _Records:
     """The copy read again, slowly, to say on which line of the user's file a row starts."""
 
-    def __init__(self, copy: Path, separator: str, quote: str, first_line: int) -> None:
-        self._copy, self._separator, self._first_line = copy, separator, first_line
-        self._quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
-        self._unreadable: int | None = None
+    copy: Path
+    separator: str
+    quote: str
+    first_line: int
+    unreadable: int | None = None
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-        with self._copy.open(encoding="utf-8", newline="\n") as file:
-            lines = (
-                re.sub('" +(?=[,;\t|\n])', '"', line) if '" ' in line else line for line in file
-            )
+        with self.copy.open(encoding="utf-8", newline="\n") as file:
             reader = csv.reader(
-                lines, delimiter=self._separator, quoting=self._quoting, strict=True
+                (re.sub('" +(?=[,;\t|\n])', '"', line) for line in file),  # as DuckDB does
+                delimiter=self.separator,
+                quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+                skipinitialspace=self.separator != " ",
+                strict=True,
             )
-            line = self._first_line
+            line = self.first_line
             try:
                 for cells in reader:
                     yield line, cells
-                    line = self._first_line + reader.line_num
+                    line = self.first_line + reader.line_num
             except csv.Error:
-                self._unreadable = line
+                self.unreadable = line
 
     def place(self, row: int, width: int) -> str:
         # DuckDB passes over an empty line, unless it could be a row of one empty cell.
         lines = (line for line, cells in self if cells or width == 1)
-        return f"line {next(islice(lines, row, None), self._unreadable)}"
+        return f"line {next(islice(lines, row, None), self.unreadable)}"
 
     def fault(self, width: int) -> str | None:
         for line, cells in self:
             if any(cells[width:]):
                 return (
                     f"line {line}: {len(cells)} cells under a header of {width}; "
-                    f"put quotes around a cell that holds {self._separator!r}, or give --separator"
+                    f"put quotes around a cell that holds {self.separator!r}, or give --separator"
                 )
             if len("".join(cells).encode()) + len(cells) > MAX_LINE_BYTES:
                 return f"line {line}: {_TOO_LONG}"
-        if self._unreadable is None:
+        if self.unreadable is None:
             return None
         return (
-            f"line {self._unreadable}: a quoted cell does not end properly, or the row is over "
+            f"line {self.unreadable}: a quoted cell does not end properly, or the row is over "
             f'{MAX_LINE_BYTES:,} bytes; close the quote, and write a quote inside it as ""'
         )
-
-
-_TOO_LONG = f"the row is over {MAX_LINE_BYTES:,} bytes; shorten it, or check that this is a table"

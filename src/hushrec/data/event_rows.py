@@ -44,6 +44,14 @@ class EventRows:
     def skip_users(self, users: Collection[str], reason: str) -> None:
         self.skip(self.user.apply(set(users).__contains__), reason)
 
+    def spread(self, rows: Codes, item: Labels) -> None:
+        """Become one row for each entry of `rows`, about the matching entry of `item`."""
+        self.user, self.item = self.user.take(rows), item
+        self.counted, self._declined = self.counted[rows], self._declined[rows]
+        self.weight = self.weight[rows]
+        self.kind, self.value, self.time, self.basket = self._details(rows)
+        self.skip(~item.filled(), "no item")
+
     def events(self) -> Events:
         """The rows that still count."""
         if not (keep := self.counted).any():
@@ -61,13 +69,20 @@ class EventRows:
             user.codes,
             item.codes,
             self.weight[keep],
-            kind=None if self.kind is None else self.kind.take(keep),
-            value=None if self.value is None else self.value[keep],
-            time=None if self.time is None else self.time[keep],
-            basket=None if self.basket is None else self.basket[keep],
+            *self._details(keep),
             declined=declined[:, (declined >= 0).all(axis=0)],
             skipped=dict(self._skipped),
             columns=self.columns,
+        )
+
+    def _details(
+        self, rows: Mask | Codes
+    ) -> tuple[Labels | None, Floats | None, Floats | None, Codes | None]:
+        return (
+            None if self.kind is None else self.kind.take(rows),
+            None if self.value is None else self.value[rows],
+            None if self.time is None else self.time[rows],
+            None if self.basket is None else self.basket[rows],
         )
 
     def _recode(self, before: Labels, after: Labels) -> Codes:

@@ -88,7 +88,7 @@ class Events:
 
     @cached_property
     def _sizes(self) -> Codes:
-        return np.diff(self.histories().interest.indptr)
+        return np.asarray(np.diff(self.histories().interest.indptr))
 
 
 def _largest(

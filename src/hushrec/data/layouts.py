@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hushrec.data.labels import Codes, Labels, Mask
+from hushrec.data.labels import Codes, Mask
 from hushrec.data.names import Usual, plain, words
 
 
@@ -14,8 +14,8 @@ class Layout:
     """One family of event files."""
 
     usual: Usual
-    guest: str = ""
-    """The user id that stands for everyone without an account."""
+    zero_is_none: bool = False
+    """Whether the id 0 stands for any guest, or any deleted product."""
     once_per_order: tuple[str, ...] = ()
     """The roles that only an order's first row fills."""
 
@@ -65,17 +65,19 @@ SHOPIFY = Layout(
     once_per_order=("user", "status", "cancelled", "time"),
 )
 _WOO_EMAIL = ("billingemail", "emailbilling", "customeremail")
+_WOO_ITEM = ("itemsku", "sku", "itemproductid", "productid", "itemname")
+_WOO_SIGNS = {"billingemail", "emailbilling", "itemproductid", "lineitems", "lineitem1"}
 WOOCOMMERCE = Layout(
     {
         **_COMMON,
         "user": ("customerid", "customeruserid", "customeruser", *_WOO_EMAIL, *_COMMON["user"]),
         "spare user": _WOO_EMAIL,
-        "item": ("itemsku", "sku", "itemproductid", "productid", *_COMMON["item"]),
+        "item": (*_WOO_ITEM, "lineitems", "lineitem1", *_COMMON["item"]),
         "spare item": ("itemproductid", "productid", "itemname", "productname"),
         "quantity": ("itemquantity", "quantityrefund", *_COMMON["quantity"]),
-        "refunded": ("itemrefundedqty",),
+        "refunded": ("itemrefundedqty", "itemrefundedquantity"),
     },
-    guest="0",
+    zero_is_none=True,
 )
 LAYOUTS = (GENERIC, SHOPIFY, WOOCOMMERCE)
 
@@ -84,15 +86,15 @@ def layout_of(header: Sequence[str]) -> Layout:
     names = set(map(plain, header))
     if names & {"lineitemsku", "lineitemname"} and "name" in names:
         return SHOPIFY
-    if names & {"orderid", "ordernumber"} and names & {*_WOO_EMAIL[:2], "itemproductid"}:
+    if names & {"orderid", "ordernumber"} and names & _WOO_SIGNS:
         return WOOCOMMERCE
     return GENERIC
 
 
-def filled_from(order: Labels, filled: Mask) -> Codes:
+def order_sources(order: Codes, filled: Mask) -> Codes:
     """For each row, the row whose cell it takes: its own if filled, or else one of its order's."""
-    rows = np.arange(len(filled), dtype=np.int32)
-    source = np.full(len(order.values), -1, np.int32)
-    donors = rows[filled & order.filled()]
-    source[order.codes[donors]] = donors
-    return np.where(filled | (source[order.codes] < 0), rows, source[order.codes])
+    rows = np.arange(len(order), dtype=np.int32)
+    source = np.full(len(order) + 1, -1, np.int32)  # the last entry is for rows without an order
+    donors = filled & (order >= 0)
+    source[order[donors]] = rows[donors]
+    return np.where(filled | (source[order] < 0), rows, source[order])

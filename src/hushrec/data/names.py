@@ -25,6 +25,19 @@ def expected_names(usual: Usual, chosen: Mapping[str, str | None]) -> set[str]:
     return names | {plain(name) for name in chosen.values() if name}
 
 
+def count_expected(row: Sequence[str], expected: Collection[str]) -> int:
+    return len({name for cell in row if (name := plain(cell[:100])) in expected})
+
+
+def header_row(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
+    """The row that names most expected columns, or else the first that is as wide as a table."""
+    known = [count_expected(row, expected) for row in rows]
+    if max(known, default=0) >= 2:
+        return known.index(max(known))
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    return next((row for row, width in enumerate(widths) if 2 * width > max(widths)), 0)
+
+
 def find_columns(
     source: str,
     header: Sequence[str],

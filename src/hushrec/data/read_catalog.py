@@ -1,14 +1,15 @@
 """From a file or a frame to a catalog."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from hushrec.data.catalog import Catalog, Item
 from hushrec.data.cells import clean_id, read_flags, read_ids, read_numbers, split_list
-from hushrec.data.labels import Floats, Mask
+from hushrec.data.labels import Floats, Labels, Mask
 from hushrec.data.names import expected_names, find_columns, words
 from hushrec.data.read_table import Format, read_table
 from hushrec.data.table import LIST_MARK, Table
@@ -32,6 +33,7 @@ _USUAL = {
     "aliases": words("aliases alias variants copies isbns barcodes"),
     "popularity": words("popularity"),
 }
+_TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Sum")
 _NO_GENRE = "(no genres listed)"  # MovieLens' way to leave the cell empty
 
 
@@ -70,7 +72,7 @@ def _fields(
 
     readers: dict[str, Callable[[int], list[Any]]] = {
         "item": lambda column: _ids(table, column, rows),
-        "categories": each(lambda text: () if text == _NO_GENRE else split_list(text)),
+        "categories": lambda column: _categories(table.labels(column)),
         "related": each(_id_list),
         "aliases": each(_id_list),
         "added": lambda column: _optional(read_times(table, column, rows, dates), int),
@@ -87,6 +89,14 @@ def _ids(table: Table, column: int, rows: Mask) -> list[str]:
         problem = f"{table.header[column]!r} is empty; give the item an id, or remove the row"
         raise table.error(int(missing.argmax()), problem)
     return ids.tolist()
+
+
+def _categories(cells: Labels) -> list[tuple[str, ...]]:
+    """Spellings that differ only in letter case become the commonest of them."""
+    lists = [() if text == _NO_GENRE else split_list(text) for text in cells.tolist()]
+    counts = Counter(name for names in lists for name in names)
+    spelling = {name.casefold(): name for name in sorted(counts, key=lambda n: (counts[n], n))}
+    return [tuple(dict.fromkeys(spelling[name.casefold()] for name in names)) for names in lists]
 
 
 def _id_list(text: str) -> tuple[str, ...]:
@@ -110,13 +120,18 @@ def _ticked(table: Table, genres: Sequence[int], rows: Mask) -> list[tuple[str, 
     return [tuple(names[row].tolist()) for row in ticks]
 
 
-def _items(fields: dict[str, Sequence[Any]], rows: Mask) -> Iterator[tuple[int, Item]]:
+def _items(fields: dict[str, Sequence[Any]], rows: Mask) -> list[tuple[int, Item]]:
     ids = fields.pop("item")
-    for row in np.flatnonzero(rows).tolist():
-        yield row, Item(ids[row], **{name: values[row] for name, values in fields.items()})
+    items = [
+        (row, Item(ids[row], **{name: values[row] for name, values in fields.items()}))
+        for row in np.flatnonzero(rows).tolist()
+    ]
+    _, last = items[-1]
+    is_total = last.id in _TOTALS and not last.title and "title" in fields
+    return items[:-1] if is_total else items
 
 
-def _distinct(table: Table, items: Iterator[tuple[int, Item]]) -> list[Item]:
+def _distinct(table: Table, items: Sequence[tuple[int, Item]]) -> list[Item]:
     """Let a row repeat, but let no id or alias mean two things."""
     claims: dict[str, tuple[int, Item]] = {}
     for row, item in items:

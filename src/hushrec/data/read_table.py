@@ -15,7 +15,7 @@ import charset_normalizer
 import duckdb
 
 from hushrec.data.delimited import scan_rows, scan_text
-from hushrec.data.structured import scan_frame, scan_json, scan_parquet, scan_workbook
+from hushrec.data.structured import scan_frame, scan_json, scan_parquet
 from hushrec.data.table import Scan, Table
 from hushrec.errors import InputError
 
@@ -87,6 +87,8 @@ def _scan_file(
         copy.write_bytes(_bytes(name))
         return scan_parquet(copy, db)
     if base.endswith(_WORKBOOKS):
+        from hushrec.data.workbook import scan_workbook
+
         return scan_workbook(name, _bytes(name), copy, expected, form.sheet, form.skip)
     text = _text(name, form.encoding)
     if base.endswith(_JSON):
@@ -141,11 +143,11 @@ def _text(name: str, encoding: str | None) -> str:
 
 def _decode(name: str, data: bytes, encoding: str | None) -> str:
     if encoding is None:
-        # Ids look like noise, so no reading is turned down for that alone.
-        match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best()
-        if match is None:
+        # Ids look like noise, so the first encoding that fits wins, however odd its text is.
+        matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
+        if not matches:
             raise InputError(f"{name}: not UTF-8, UTF-16 or Windows-1252 text; give --encoding")
-        return str(match)
+        return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
     try:
         return data.decode(encoding)
     except LookupError:

@@ -1,10 +1,7 @@
-"""Sources whose cells have types: JSON Lines, Parquet, frames and workbooks."""
+"""Sources whose cells have types: JSON Lines, Parquet and frames."""
 
-import csv
-import io
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +9,7 @@ from typing import Any
 import msgspec
 from duckdb import DuckDBPyConnection, DuckDBPyRelation, InvalidInputException
 
-from hushrec.data.delimited import HEADER_WITHIN, MAX_COLUMNS, header_row, scan_rows
+from hushrec.data.delimited import MAX_COLUMNS
 from hushrec.data.table import LIST_MARK, Scan
 from hushrec.errors import InputError
 
@@ -93,47 +90,9 @@ def _typed_text(column: str, kind: str) -> str:
     if kind in ("list", "array"):
         return _marked(f"{column}::VARCHAR[]")
     if kind in ("float", "double"):
-        return f"nullif({column}, 'NaN')::VARCHAR"
+        return f"nullif(nullif({column}::VARCHAR, 'nan'), '-nan')"
     return f"{column}::VARCHAR"
 
 
 def _marked(elements: str) -> str:
     return f"'{LIST_MARK}' || nullif(array_to_string({elements}, '{LIST_MARK}'), '')"
-
-
-def scan_workbook(
-    name: str,
-    data: bytes,
-    copy: Path,
-    expected: Collection[str],
-    sheet: str | None,
-    skip: int | None,
-) -> Scan:
-    """One sheet, written out as CSV so that it is read like any other table."""
-    rows = _sheet_rows(name, data, expected, sheet)
-    skip = header_row(rows[:HEADER_WITHIN], expected) if skip is None else skip
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows[skip:])
-    scan = scan_rows(name, text.getvalue(), copy, ",", first_line=skip + 1)
-    return replace(scan, place=lambda row: f"row {skip + row + 2}")
-
-
-def _sheet_rows(
-    name: str, data: bytes, expected: Collection[str], sheet: str | None
-) -> list[list[str]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        wanted = [title for title in book.sheet_names if sheet in (None, title)]
-        sheets = [found for found in map(book.get_sheet_by_name, wanted) if found.height]
-    except CalamineError:
-        raise InputError(f"{name}: not a readable workbook; save it again, unlocked") from None
-    if len(sheets) != 1:
-        raise InputError(f"{name}: choose a sheet with data by --sheet, from {book.sheet_names}")
-    rows = sheets[0].to_python(skip_empty_area=False)
-    return [[_sheet_text(cell) for cell in row] for row in rows]
-
-
-def _sheet_text(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).replace("\r", "")

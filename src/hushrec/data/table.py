@@ -3,6 +3,7 @@
 Nothing that a user wrote becomes SQL: columns go by number, and values are bound.
 """
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +33,8 @@ class Scan:
     """Where a row is, in the words of the person who has the source open."""
     fault: Callable[[], str | None] = lambda: None
     """Where the source is malformed, and the fix. Asked once DuckDB has refused it."""
+    last_row: str | None = None
+    """What fills a row that was added after the data, to prove that DuckDB read to the end."""
 
 
 class Table:
@@ -42,25 +45,31 @@ class Table:
         self.header = [name.strip() for name in scan.header]
         self._database = database
         self._scan = scan
-        self._enums = 0
 
     def load(self, columns: Iterable[int]) -> Mask:
         """Read `columns`, and tell which rows are data: not empty, and not the header again."""
-        scan, columns = self._scan, sorted(set(columns))
+        columns = sorted(set(columns))
+        if not self._read(columns):
+            fault = self._scan.fault() or "some row is malformed; export the file again"
+            raise InputError(f"{self.name}, {fault}")
+        # The comparison spares most rows the cost of a trim.
+        empty = " AND ".join(f"c{at} < '!' AND trim(c{at}) = ''" for at in columns)
+        again = " AND ".join(f"c{at} = ?" for at in columns)
+        names = [self._scan.header[at] for at in columns]
+        return self.compute(f"CASE WHEN ({empty}) OR ({again}) THEN false ELSE true END", names)
+
+    def _read(self, columns: Sequence[int]) -> bool:
+        scan, run = self._scan, self._database.execute
         cells = ", ".join(f"coalesce({scan.cells[at]}, '') AS c{at}" for at in columns)
         try:
-            self._database.execute(
-                f"CREATE OR REPLACE TABLE cells AS SELECT {cells} FROM {scan.origin}",
-                scan.parameters,
-            )
+            query = f"CREATE OR REPLACE TABLE cells AS SELECT {cells} FROM {scan.origin}"
+            run(query, scan.parameters)
         except duckdb.InvalidInputException:
-            if fault := scan.fault():
-                raise InputError(f"{self.name}, {fault}") from None
-            raise
-        empty = " AND ".join(f"c{at} <= ' ~' AND trim(c{at}) = ''" for at in columns)
-        again = " AND ".join(f"c{at} = ?" for at in columns)
-        names = [scan.header[at] for at in columns]
-        return self.compute(f"CASE WHEN ({empty}) OR ({again}) THEN false ELSE true END", names)
+            return False
+        if scan.last_row is None:
+            return True
+        last = f"rowid = (SELECT count(*) - 1 FROM cells) AND c{columns[0]} = ?"
+        return run(f"DELETE FROM cells WHERE {last}", [scan.last_row]).fetchall() == [(1,)]
 
     def compute(self, expression: str, parameters: Sequence[Any] = ()) -> NDArray[Any]:
         """The value in each row of an SQL expression over the loaded columns, c0, c1 and so on."""
@@ -68,23 +77,31 @@ class Table:
         return np.asarray(result.fetchnumpy()["x"])
 
     def encode(self, expression: str) -> Labels:
-        """The same for text, without the spaces around it."""
-        self._enums += 1
-        enum, run = f"labels{self._enums}", self._database.execute
-        distinct = f"SELECT {expression} FROM cells UNION SELECT '' ORDER BY 1"
-        run(f"CREATE TYPE {enum} AS ENUM ({distinct})")
-        values = run(f"SELECT enum_range(NULL::{enum})").fetchall()[0][0]
-        codes = self.compute(f"enum_code(({expression})::{enum})::INTEGER")
-        return Labels(values, codes).renamed(lambda text: text.strip(_SPACES))
+        """The same for text, without the spaces around it, and with accents composed."""
+        codes = self._codes(expression)
+        texts = self._database.execute("SELECT text FROM texts ORDER BY code").fetchnumpy()["text"]
+        return Labels(list(texts), codes).renamed(_tidy)
 
     def labels(self, column: int) -> Labels:
         return self.encode(f"c{column}")
 
     def groups(self, column: int) -> Codes:
-        """A number for each distinct text, or -1 for none, where the texts are too many to keep."""
-        hashes = self.compute(f"CASE WHEN c{column} = '' THEN 0 ELSE hash(trim(c{column})) END")
-        distinct, codes = np.unique(hashes, return_inverse=True)
-        return (codes - int(0 in distinct[:1])).astype(np.int32)
+        """A number for each distinct cell, or -1 for an empty one, without the texts."""
+        return self._codes(f"trim(c{column})") - np.int32(1)
+
+    def _codes(self, expression: str) -> Codes:
+        """Number the distinct texts in sorted order. The empty one is always 0."""
+        self._database.execute(
+            f"""CREATE OR REPLACE TABLE texts AS
+            SELECT text, (row_number() OVER (ORDER BY text) - 1)::INTEGER AS code
+            FROM (SELECT {expression} AS text FROM cells UNION SELECT '')"""
+        )
+        found = self._database.execute(
+            f"SELECT cells.rowid::INTEGER AS row, code FROM cells JOIN texts ON {expression} = text"
+        ).fetchnumpy()
+        codes = np.empty(len(found["row"]), np.int32)
+        codes[found["row"]] = found["code"]
+        return codes
 
     def cell(self, row: int, column: int) -> str:
         """One cell, quoted for a message."""
@@ -104,4 +121,7 @@ class Table:
             raise self.error(row, f"{self.cell(row, column)} in {self.header[column]!r} {problem}")
 
 
-_SPACES = " \t\n\xa0\u2009\u200b\u202f\u3000\ufeff"
+def _tidy(text: str) -> str:
+    if text.isascii():
+        return text.strip(" \t\n")
+    return unicodedata.normalize("NFC", text).strip(" \t\n\xa0\u2009\u200b\u202f\u3000\ufeff")

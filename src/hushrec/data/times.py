@@ -13,6 +13,7 @@ import duckdb
 import numpy as np
 
 from hushrec.data.labels import Floats, Labels, Mask
+from hushrec.data.names import words
 from hushrec.data.table import Table
 from hushrec.errors import InputError
 
@@ -20,8 +21,9 @@ _ORDERS = ("dmy", "mdy", "ymd")
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
-_MONTHS = """january february march april may june july august september october november
-    december""".split()  # noqa: SIM905
+_MONTHS = words(
+    "january february march april may june july august september october november december"
+)
 _NO_DATE = ("", "0000-00-00", "null", "na", "n/a", "nan", "nat", "none", "-", r"\n")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t$)|\bat$")
 _CLOCK = re.compile(
@@ -35,23 +37,38 @@ def read_times(table: Table, column: int, rows: Mask, dates: str | None = None) 
     """An empty cell is NaN, and a time without a zone is taken as UTC."""
     if dates is not None and dates not in _ORDERS:
         return _formatted(table, column, rows, dates)
-    number = f"try_cast(c{column} AS DOUBLE)"
-    times = table.compute(f"CASE WHEN isfinite({number}) THEN {number} ELSE 'NaN' END")
-    counted = ~np.isnan(times)
-    if (counted & rows).any():
-        times = _from_numbers(times, times[counted & rows])
-        table.refuse(counted & rows & ~(np.abs(times) < 1e11), column, _NOT_A_DATE)
-    if (written := rows & ~counted).any():
+    cell = f"c{column}"
+    times = table.compute(
+        f"""coalesce(CASE WHEN NOT contains({cell}, ':') THEN try_cast({cell} AS DOUBLE) END,
+        'NaN')"""
+    )
+    if (numbers := rows & np.isfinite(times)).any():
+        times = _from_numbers(times, times[numbers])
+        table.refuse(numbers & ~(np.abs(times) < 1e11), column, _NOT_A_DATE)
+    if (written := rows & ~numbers).any():
+        np.copyto(times, _from_iso(table, column), where=written)
+    if (written := written & np.isnan(times)).any():
         np.copyto(times, _from_text(table, column, written, dates), where=written)
     return times
+
+
+def _from_iso(table: Table, column: int) -> Floats:
+    """The commonest spelling, quickly. DuckDB's cast would misread others: it ignores a PM."""
+    cell, shape = f"c{column}", "____-__-_____:__:__"
+    return table.compute(
+        f"""coalesce(CASE WHEN {cell} LIKE '{shape}' OR {cell} LIKE '{shape}Z'
+        THEN epoch(try_cast({cell} AS TIMESTAMP)) END, 'NaN')"""
+    )
 
 
 def _from_numbers(numbers: Floats, present: Floats) -> Floats:
     """The range of a column of numbers tells what they count."""
     low, high = present.min(), present.max()
+    if low >= 1800 and high < 2200:  # years
+        return _from_numbers(numbers * 1e4 + 101, present * 1e4 + 101)
     if low >= 20_000 and high < 80_000:  # a spreadsheet's days, from 1954 to 2119
         return np.round((numbers + _SPREADSHEET_EPOCH - _EPOCH) * _DAY)
-    if low >= 1900_01_01 and high < 2200_00_00:
+    if low >= 1800_01_01 and high < 2200_00_00:
         days, codes = np.unique(numbers, return_inverse=True)
         return np.array([_day(f"{day:.0f}", "ymd") for day in days])[codes]
     if low >= 1900_01_01_000000 and high < 2200_00_00_000000:
