@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from hushrec.data import read_table
+from hushrec.data import files
 from hushrec.data.read_events import read_events
 from hushrec.errors import InputError
 
@@ -37,7 +37,7 @@ VARIANTS = {
     "decimal comma": CLEAN.replace(",", ";").replace(".", ","),
     "spaces": CLEAN.replace(",", " , "),
     "other names": CLEAN.replace("user,item,rating", "CUSTOMER ID,productId,Stars"),
-    "titles": '\nsep=,\n"Loans, by user",,\n,,\n' + CLEAN,
+    "titles": '\nsep=,\n"Prêts, by user",,\n,,\n' + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n , ,\n"),
     "header again": CLEAN.replace("u2", "user,item,rating\nu2"),
     "short rows": CLEAN.replace("rating", "rating,note"),
@@ -203,9 +203,10 @@ def test_limits(refusal, monkeypatch):
     long = "u," + "x" * 2_100_000 + "\n"
     assert "line 2: the row is over" in refusal("user,item\n" + long)
     assert "line 102: " in refusal("user,item\n" + "u,a\n" * 100 + long + "u,a\n")
+    assert "line 102: " in refusal("user,item\n" + "u,a\n" * 100 + "u," + "x" * 20_000_000)
     assert "1,000 characters" in refusal("user,item\nu," + "x" * 1001)
     assert "2,000 column" in refusal("user,item" + ",x" * 2000 + "\nu,a\n")
-    monkeypatch.setattr(read_table, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 1000)
     assert "over 2 GiB" in refusal(gzip.compress(b"u,a\n" * 1000), "events.csv.gz")
 
 

@@ -27,7 +27,7 @@ _READ_CSV = f"""read_csv($path, columns = $columns, delim = $separator, skip = $
 
 def scan_text(
     name: str,
-    text: str,
+    text: bytes,
     copy: Path,
     expected: Collection[str],
     separator: str | None,
@@ -39,14 +39,14 @@ def scan_text(
         skip = header_row([_cells(line, separator) for line in lines], expected)
     if skip >= len(lines):
         raise InputError(f"{name}: no line is left for a header; lower --skip")
-    start = sum(len(line) + 1 for line in lines[:skip])
+    start = sum(len(line.encode()) + 1 for line in lines[:skip])
     separator = separator or _separator(lines[skip])
     return scan_rows(name, text[start:], copy, separator, first_line=skip + 1)
 
 
 def scan_rows(
     name: str,
-    text: str,
+    text: bytes,
     copy: Path,
     separator: str,
     *,
@@ -55,7 +55,7 @@ def scan_rows(
     quote: str = '"',
 ) -> Scan:
     """Scan `text`, which starts with its header unless one is given."""
-    copy.write_text(text, "utf-8", newline="\n")
+    copy.write_bytes(text)
     records = _Records(copy, separator, quote, first_line)
     skip = int(header is None)
     header = next(iter(records), (0, []))[1] if header is None else header
@@ -74,7 +74,8 @@ def scan_rows(
         "separator": separator,
         "skip": skip,
         "quote": quote,
-        "parallel": not quote or quote not in text,  # DuckDB cannot pad quoted rows in parallel
+        "parallel": not quote
+        or quote.encode() not in text,  # DuckDB cannot pad quoted rows in parallel
     }
     return Scan(
         list(header),
@@ -87,12 +88,12 @@ def scan_rows(
     )
 
 
-def _first_lines(name: str, text: str, count: int) -> list[str]:
-    lines = [line[1] for line in islice(re.finditer(r"(?!\Z)(.*)\n?", text), count)]
+def _first_lines(name: str, text: bytes, count: int) -> list[str]:
+    lines = [line[1] for line in islice(re.finditer(rb"(?!\Z)(.*)\n?", text), count)]
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE_BYTES:
             raise InputError(f"{name}, line {number}: {_TOO_LONG}")
-    return lines
+    return [line.decode() for line in lines]
 
 
 def _separator(line: str) -> str:

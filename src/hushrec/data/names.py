@@ -83,6 +83,8 @@ def _only(source: str, header: Sequence[str], places: Sequence[int]) -> int:
 
 
 def _listed(header: Sequence[str]) -> str:
+    if not header:
+        return "its 0 columns"
     # A file without a header has a person's row here, and a message must not repeat it.
     if any("@" in name or sum(map(str.isdigit, name)) * 2 >= len(name) > 0 for name in header):
         return f"the {len(header)} in its first row, which looks like data (add a header row)"

@@ -127,7 +127,7 @@ def _items(fields: dict[str, Sequence[Any]], rows: Mask) -> list[tuple[int, Item
         for row in np.flatnonzero(rows).tolist()
     ]
     _, last = items[-1]
-    is_total = last.id in _TOTALS and not last.title and "title" in fields
+    is_total = len(items) > 1 and last.id in _TOTALS and "title" in fields and not last.title
     return items[:-1] if is_total else items
 
 

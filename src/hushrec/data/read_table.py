@@ -1,9 +1,7 @@
 """The one reader: a file or frame of any supported kind, opened as a `Table`."""
 
-import gzip
 import os
 import re
-import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,18 +9,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import charset_normalizer
 import duckdb
 
 from hushrec.data.delimited import scan_rows, scan_text
+from hushrec.data.files import read_bytes, read_utf8
 from hushrec.data.structured import scan_frame, scan_json, scan_parquet
 from hushrec.data.table import Scan, Table
 from hushrec.errors import InputError
 
-MAX_FILE_BYTES = 2**31
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
+_GENRES = """Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir
+    Horror Musical Mystery Romance Sci-Fi Thriller War Western"""
 
 # No downloads, no spilling of private rows to disk, and no looking into Python's variables.
 _SETTINGS: dict[str, Any] = {
@@ -59,7 +57,7 @@ def read_table(source: Any, form: Format, expected: Collection[str] = ()) -> Ite
     UTF-8, and never a file name that it could take for a pattern or an address.
     """
     is_path = isinstance(source, str | os.PathLike)
-    if not is_path and not hasattr(source, "columns"):
+    if not is_path and not (hasattr(source, "shape") and hasattr(source, "columns")):
         raise InputError(f"cannot read a {type(source).__name__}; give a path or a data frame")
     name = os.fspath(source) if is_path else "the frame"
     with TemporaryDirectory(prefix="hushrec-") as folder, duckdb.connect(config=_SETTINGS) as db:
@@ -84,13 +82,13 @@ def _scan_file(
 ) -> Scan:
     base = Path(name).name.lower().removesuffix(".gz")
     if base.endswith((".parquet", ".pq")):
-        copy.write_bytes(_bytes(name))
+        copy.write_bytes(read_bytes(name))
         return scan_parquet(copy, db)
     if base.endswith(_WORKBOOKS):
         from hushrec.data.workbook import scan_workbook
 
-        return scan_workbook(name, _bytes(name), copy, expected, form.sheet, form.skip)
-    text = _text(name, form.encoding)
+        return scan_workbook(name, read_bytes(name), copy, expected, form.sheet, form.skip)
+    text = read_utf8(name, form.encoding)
     if base.endswith(_JSON):
         return scan_json(name, text, copy, db)
     if scan := _scan_movielens(name, base, text, copy, form):
@@ -98,60 +96,17 @@ def _scan_file(
     return scan_text(name, text, copy, expected, form.separator, form.skip)
 
 
-def _scan_movielens(name: str, base: str, text: str, copy: Path, form: Format) -> Scan | None:
+def _scan_movielens(name: str, base: str, text: bytes, copy: Path, form: Format) -> Scan | None:
     """These files have no header and no quoting."""
     ratings = ["user", "item", "rating", "timestamp"]
-    if form.separator == "::" or (base.endswith(".dat") and re.match(r"\s*\d+::", text)):
-        is_ratings = re.match(r"\s*[^:\n]+::[^:\n]+::[-\d.]+(::|\n|$)", text)
+    if form.separator == "::" or (base.endswith(".dat") and re.match(rb"\s*\d+::", text)):
+        is_ratings = re.match(rb"\s*[^:\n]+::[^:\n]+::[-\d.]+(::|\n|$)", text)
         header = ratings if is_ratings else ["item", "title", "genres"]
-        return scan_rows(name, text.replace("::", "\x1e"), copy, "\x1e", header=header, quote="")
-    if re.fullmatch(r"u\.data|u\w\.(base|test)", base) and re.match(r"\d+\t", text):
+        return scan_rows(name, text.replace(b"::", b"\x1e"), copy, "\x1e", header=header, quote="")
+    if re.fullmatch(r"u\.data|u\w\.(base|test)", base) and re.match(rb"\d+\t", text):
         return scan_rows(name, text, copy, "\t", header=ratings, quote="")
     if base == "u.item":
         header = ["item", "title", "date added", "video date", "link", "unknown genre"]
         header += [f"genre:{genre}" for genre in _GENRES.split()]
         return scan_rows(name, text, copy, "|", header=header, quote="")
     return None
-
-
-_GENRES = """Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir
-    Horror Musical Mystery Romance Sci-Fi Thriller War Western"""
-
-
-def _bytes(name: str) -> bytes:
-    path = Path(name).expanduser()
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size <= MAX_FILE_BYTES else None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{name}: not a complete gzip file; copy or compress it again") from None
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}; check the path") from None
-    if data is None or len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{name}: holds over 2 GiB; export fewer columns or a shorter period")
-    return data
-
-
-def _text(name: str, encoding: str | None) -> str:
-    text = _decode(name, _bytes(name), encoding).removeprefix("\ufeff")
-    if "\0" in text:
-        raise InputError(f"{name}: not text; unpack it, correct its suffix, or give --encoding")
-    if not text or text.isspace():
-        raise InputError(f"{name}: the file is empty, with no events or items; export it again")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _decode(name: str, data: bytes, encoding: str | None) -> str:
-    if encoding is None:
-        # Ids look like noise, so the first encoding that fits wins, however odd its text is.
-        matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
-        if not matches:
-            raise InputError(f"{name}: not UTF-8, UTF-16 or Windows-1252 text; give --encoding")
-        return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
-    try:
-        return data.decode(encoding)
-    except LookupError:
-        raise InputError(f"--encoding {encoding!r} is unknown; try utf-8 or cp1252") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: not {encoding} text; change --encoding") from None

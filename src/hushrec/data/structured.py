@@ -14,10 +14,10 @@ from hushrec.data.table import LIST_MARK, Scan
 from hushrec.errors import InputError
 
 
-def scan_json(name: str, text: str, copy: Path, database: DuckDBPyConnection) -> Scan:
+def scan_json(name: str, text: bytes, copy: Path, database: DuckDBPyConnection) -> Scan:
     """One object on each line, or one array of objects. Every key is a column."""
-    copy.write_text(text, "utf-8", newline="\n")
-    is_array = re.match(r"\s*\[", text) is not None
+    copy.write_bytes(text)
+    is_array = re.match(rb"\s*\[", text) is not None
     objects = f"read_json_objects($path, format = '{'array' if is_array else 'newline_delimited'}')"
     # A line that is not an object gives a null key.
     keys = "CASE json_type(json) WHEN 'OBJECT' THEN json_keys(json) ELSE [NULL] END"

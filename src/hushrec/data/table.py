@@ -64,7 +64,7 @@ class Table:
         try:
             query = f"CREATE OR REPLACE TABLE cells AS SELECT {cells} FROM {scan.origin}"
             run(query, scan.parameters)
-        except duckdb.InvalidInputException:
+        except (duckdb.InvalidInputException, duckdb.NotImplementedException):
             return False
         if scan.last_row is None:
             return True
