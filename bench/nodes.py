@@ -54,7 +54,7 @@ def _node_seconds(people: int, items: int) -> float:
         return step
 
     interest, ids = generate(people, items, 130), list(map(str, range(items)))
-    histories = Histories(list(map(str, range(people))), ids, interest, interest * 0)
+    histories = Histories(list(map(str, range(people))), ids, interest)
     notice = Notice(1, "pairs", 0, 1.0, ids, [items])
     run_round(Driver([timed(keys) for keys in NodeKeys.fresh_set()]), notice, histories)
     return max(spent)

@@ -3,8 +3,8 @@
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -16,9 +16,10 @@ ITEMS = 100_000
 _GENERATE = f"""COPY (
     SELECT 'u' || hash(i, 'user') % {USERS} AS user,
         'b' || floor({ITEMS} * pow(hash(i * 3 + 1) % 1000000 / 1e6, 3))::INTEGER AS item,
+        {{rating}}
         TIMESTAMP '2023-01-01' + to_seconds(hash(i * 3 + 2) % 94608000) AS timestamp
     FROM range({ROWS}) AS rows(i)
-) TO $path (HEADER)"""
+) TO $path ({{options}})"""
 
 _MEASURE = """
 import json, resource, sys, time
@@ -35,15 +36,21 @@ print(json.dumps({"rows": len(events), "pairs": pairs, "seconds": seconds, "peak
 """
 
 
-def run() -> dict[str, float]:
-    """Rows, pairs, wall seconds (imports included) and peak memory of reading to histories."""
-    with TemporaryDirectory() as folder, duckdb.connect() as database:
-        path = str(Path(folder, "events.csv"))
-        database.execute("SET enable_progress_bar = false")
-        database.execute(_GENERATE, {"path": path})
-        output = subprocess.check_output([sys.executable, "-c", _MEASURE, path])
-    return {name: float(figure) for name, figure in json.loads(output).items()}
+_FORMS = {
+    "plain": {"rating": "", "options": "HEADER"},
+    "with quotes, CRLF, day-first dates and ratings": {
+        "rating": "1 + hash(i) % 5 AS rating,",
+        "options": r"HEADER, FORCE_QUOTE *, NEW_LINE '\r\n', TIMESTAMPFORMAT '%d/%m/%Y %H:%M:%S'",
+    },
+}
 
 
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))
+def measure(_data: Path | None, scratch: Path) -> Iterator[tuple[str, str]]:
+    """Wall seconds, imports included, and peak memory, from the file to histories."""
+    path = str(scratch / "events.csv")
+    for name, form in _FORMS.items():
+        with duckdb.connect() as database:
+            database.execute("SET enable_progress_bar = false")
+            database.execute(_GENERATE.format(**form), {"path": path})
+        found = json.loads(subprocess.check_output([sys.executable, "-c", _MEASURE, path]))
+        yield f"{found['rows']:,} rows, {name}", "{seconds:.1f} s, {peak_gb:.2f} GB".format(**found)

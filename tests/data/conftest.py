@@ -34,9 +34,9 @@ def refusal(read):
 
 @pytest.fixture
 def pairs():
-    def pairs(events, matrix="interest", catalog=None):
+    def pairs(events, catalog=None):
         histories = events.histories(catalog)
-        entries = getattr(histories, matrix).todok().items()
+        entries = histories.interest.todok().items()
         return {(histories.users[u], histories.items[i]): weight for (u, i), weight in entries}
 
     return pairs

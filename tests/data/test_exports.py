@@ -26,7 +26,7 @@ def test_shopify(read, pairs):
     events = read(SHOPIFY)
     ann, bo = "ann@example.org", "bo@example.org"
     assert set(pairs(events)) == {(ann, "MUG"), (ann, "Gift wrap"), (bo, "LID")}
-    assert set(pairs(events, "declined")) == {(ann, "LID")}
+    assert events.declined == {events.users.index(ann): ["POT", "LID"]}
     assert events.time.tolist() == [3600, 3600, 7200]
     assert events.basket.tolist() == [0, 0, 5]
     assert events.skipped == {
@@ -67,7 +67,7 @@ id:902|name:Pot|product_id:32|sku:|quantity:1;id:903|sku:LID|quantity:1|refunded
 def test_woocommerce(read, pairs, form):
     events = read(WOOCOMMERCE[form])
     assert set(pairs(events)) == {("7", "MUG"), ("7", "32"), ("bo@example.org", "LID")}
-    assert set(pairs(events, "declined")) == {("7", "LID")}
+    assert events.declined == {events.users.index("7"): ["LID"]}
     assert events.basket.tolist() == [0, 0, 1]
     assert events.skipped == {"status is failed": 1, "returned or refunded": 1}
 

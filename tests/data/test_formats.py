@@ -126,7 +126,7 @@ def test_sparse_matrix():
     matrix = sparse.coo_matrix(([2, 0, -1, 1], ([10, 3, 2, 2], [0, 0, 0, 1])))
     events = read_events(matrix)
     assert rows(events) == [("10", "0", 2), ("2", "1", 1)]
-    assert events.histories().declined.toarray().tolist() == [[False, False], [True, False]]
+    assert events.declined == {1: [events.items[0]]}
     with pytest.raises(InputError, match="NaN"):
         read_events(sparse.csr_array([[np.nan]]))
 

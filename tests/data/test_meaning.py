@@ -23,7 +23,7 @@ w,a,return
 def test_a_pair_has_its_largest_weight(read, pairs):
     events = read(KINDS)
     assert pairs(events) == {("u", "a"): 1, ("u", "b"): 0.5, ("v", "c"): 0.25}
-    assert pairs(events, "declined") == {("u", "a"): True, ("u", "c"): True}
+    assert events.declined == {0: ["a", "c"]}
     assert (events.users, events.items, len(events)) == (["u", "v"], ["a", "b", "c"], 6)
     assert events.kind.tolist()[:3] == ["view", "purchase", "addtocart"]
     assert events.skipped == {
@@ -75,7 +75,7 @@ def test_ratings(read, refusal, pairs):
     assert pairs(read(content)) == {("u", "a"): 1, ("u", "c"): 1, ("v", "a"): 1, ("v", "b"): 1}
     events = read(content, min_rating=4)
     assert events.skipped == {"rating of 0 or less": 1, "rating below 4": 1}
-    assert set(pairs(events, "declined")) == {("u", "a"), ("u", "b")}
+    assert events.declined == {0: ["a", "b"]}
     assert "rating below 9: 1" in refusal("user,item,rating\nu,a,1\n", min_rating=9)
 
 
@@ -113,7 +113,7 @@ def test_aliases_fold_into_their_item(read, pairs):
     expected = {("u", "book"): 0.5, ("u", "new"): 1, ("v", "new"): 1}
     assert pairs(read(content, catalog=catalog)) == expected
     assert pairs(read(content), catalog=catalog) == expected
-    assert pairs(read(content), "declined", catalog) == {("v", "book"): True}
+    assert read(content, catalog=catalog).declined == {1: ["book"]}
 
 
 def test_an_outsized_user_is_reported_and_can_be_dropped(read):

@@ -89,6 +89,7 @@ def test_hostile_ids_stay_text(run, tmp_path):
         ("train good.csv -o nowhere/out", 1, "folder that exists"),
         ("train good.csv -o out --epsilon inf", 1, "epsilon"),
         ("train good.csv -o out --weight view", 1, "--weight takes"),
+        ("train good.csv -o out --catalog good.csv --catalog-skip 9", 1, "lower --catalog-skip"),
         ("train good.csv", 2, "--output"),
         ("recommend good.csv a -o out", 1, "not a hushrec model"),
     ],

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,7 +91,11 @@ class CatalogFile:
 
     def read(self) -> "hushrec.Catalog | None":
         options = {name.split("_")[1]: value for name, value in vars(self).items() if "_" in name}
-        return None if self.catalog is None else hushrec.read_catalog(self.catalog, **options)
+        try:
+            return None if self.catalog is None else hushrec.read_catalog(self.catalog, **options)
+        except InputError as error:
+            named = re.sub(f"--(?={'|'.join(options)})", "--catalog-", str(error))
+            raise InputError(named) from None
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """Lining a caller's events up with a catalog, or with a round's items."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -22,19 +20,13 @@ def as_histories(source: object, catalog: Catalog | None) -> Histories:
     return read_events(source).histories(catalog)
 
 
-def over(histories: Histories, ids: Sequence[str]) -> Histories:
-    """The same users, with one column for each of `ids` in that order, and no other."""
+def over(histories: Histories, ids: list[str]) -> csr_array:
+    """The users' interest, with one column for each of `ids` in that order, and no other."""
+    interest = histories.interest
     if ids == histories.items:
-        return histories
+        return interest
     places = {id_: place for place, id_ in enumerate(ids)}
-    targets = np.array([places.get(id_, -1) for id_ in histories.items], np.int32)
-
-    def moved(matrix: csr_array) -> csr_array:
-        columns = targets[matrix.indices]
-        kept = np.flatnonzero(columns >= 0)
-        starts = np.searchsorted(kept, matrix.indptr).astype(np.int32)
-        return csr_array((matrix.data[kept], columns[kept], starts), (len(starts) - 1, len(ids)))
-
-    return Histories(
-        histories.users, list(ids), moved(histories.interest), moved(histories.declined)
-    )
+    columns = np.array([places.get(id_, -1) for id_ in histories.items], np.int32)[interest.indices]
+    kept = np.flatnonzero(columns >= 0)
+    starts = np.searchsorted(kept, interest.indptr).astype(np.int32)
+    return csr_array((interest.data[kept], columns[kept], starts), (len(starts) - 1, len(ids)))

@@ -74,8 +74,7 @@ def scan_rows(
         "separator": separator,
         "skip": skip,
         "quote": quote,
-        "parallel": not quote
-        or quote.encode() not in text,  # DuckDB cannot pad quoted rows in parallel
+        "parallel": True,
     }
     return Scan(
         list(header),

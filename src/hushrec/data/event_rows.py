@@ -1,5 +1,6 @@
 """A source's rows on their way to being events, and the count of those that drop out."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -62,7 +63,6 @@ class EventRows:
                 else f"{self.source}: no events; it needs a row for each, with a user and an item"
             )
         user, item = self.user.take(keep), self.item.take(keep)
-        declined = np.stack([self._recode(self.user, user), self._recode(self.item, item)])
         return Events(
             user.values,
             item.values,
@@ -70,7 +70,7 @@ class EventRows:
             item.codes,
             self.weight[keep],
             *self._details(keep),
-            declined=declined[:, (declined >= 0).all(axis=0)],
+            declined=self._declined_by(user.values),
             skipped=dict(self._skipped),
             columns=self.columns,
         )
@@ -85,9 +85,9 @@ class EventRows:
             None if self.basket is None else self.basket[rows],
         )
 
-    def _recode(self, before: Labels, after: Labels) -> Codes:
-        """The declined rows' codes among the ids that remain, or -1."""
-        codes = np.full(len(before.values), -1, np.int32)
-        if self._declined.any():
-            codes[before.codes[self.counted]] = after.codes
-        return codes[before.codes[self._declined]]
+    def _declined_by(self, users: list[str]) -> dict[int, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        user, item = (ids.take(self._declined).tolist() for ids in (self.user, self.item))
+        for who, what in zip(user, item, strict=True):
+            found[who].append(what)
+        return {code: found[who] for code, who in enumerate(users) if who in found}

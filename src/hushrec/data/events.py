@@ -17,10 +17,6 @@ _OUTSIZED_ITEMS = 200
 _OUTSIZED_RATIO = 10
 
 
-def _no_pairs() -> Codes:
-    return np.empty((2, 0), np.int32)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Events:
     """The events that count as interest, in the order of their source.
@@ -38,8 +34,8 @@ class Events:
     value: Floats | None = None  # NaN where the cell was empty
     time: Floats | None = None  # seconds since 1970, UTC; NaN where the cell was empty
     basket: Codes | None = None  # equal within one order; -1 where the cell was empty
-    declined: Codes = field(default_factory=_no_pairs)
-    """What was returned or disliked: a row of user codes above a row of item codes."""
+    declined: dict[int, list[str]] = field(default_factory=dict)
+    """By user code, the ids of what was returned or disliked."""
     skipped: dict[str, int] = field(default_factory=dict)
     """How many rows did not count, by reason."""
     columns: dict[str, str] = field(default_factory=dict)
@@ -57,10 +53,8 @@ class Events:
         if catalog is not None:
             items = items.renamed(catalog.fold)
         shape = len(self.users), len(items.values)
-        user, item = self.declined
         interest = _largest(self.user, items.codes[self.item], self.weight, shape)
-        declined = _largest(user, items.codes[item], np.ones(len(user), np.float32), shape)
-        return Histories(self.users, items.values, interest, declined.astype(bool))
+        return Histories(self.users, items.values, interest, self.declined)
 
     def outsized(self) -> dict[str, int]:
         """Users with too many items to be one person, largest first, and how many each has.

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import zlib
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def read_utf8(name: str, encoding: str | None) -> bytes:
         raise InputError(f"{name}: not text; unpack it, correct its suffix, or give --encoding")
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty, with no events or items; export it again")
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+    return re.sub(rb"\r(?!\n)", b"\n", text).replace(b"\r", b"") if b"\r" in text else text
 
 
 def _detected(name: str, data: bytes) -> bytes:

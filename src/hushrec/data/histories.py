@@ -1,6 +1,6 @@
 """Who is interested in what: the form in which every model takes its events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scipy.sparse import csr_array
 
@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 class Histories:
     """One row for each user and one column for each item, both sorted by id.
 
-    `interest` holds float32 weights in (0, 1]. `declined` marks what a user returned or
-    disliked: that is never interest, and is never recommended to them.
+    `interest` holds float32 weights in (0, 1]. `declined` holds, by row, the ids that a user
+    returned or disliked, which `items` may lack. They are never recommended to that user.
     """
 
     users: list[str]
     items: list[str]
     interest: csr_array
-    declined: csr_array
+    declined: dict[int, list[str]] = field(default_factory=dict)

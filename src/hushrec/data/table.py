@@ -49,7 +49,9 @@ class Table:
     def load(self, columns: Iterable[int]) -> Mask:
         """Read `columns`, and tell which rows are data: not empty, and not the header again."""
         columns = sorted(set(columns))
-        if not self._read(columns):
+        # DuckDB's parallel reader, which is twice as fast, refuses a line break inside quotes.
+        serial = {"parallel": False} if "parallel" in self._scan.parameters else None
+        if not (self._read(columns, {}) or (serial and self._read(columns, serial))):
             fault = self._scan.fault() or "some row is malformed; export the file again"
             raise InputError(f"{self.name}, {fault}")
         # The comparison spares most rows the cost of a trim.
@@ -58,12 +60,12 @@ class Table:
         names = [self._scan.header[at] for at in columns]
         return self.compute(f"CASE WHEN ({empty}) OR ({again}) THEN false ELSE true END", names)
 
-    def _read(self, columns: Sequence[int]) -> bool:
+    def _read(self, columns: Sequence[int], changes: dict[str, Any]) -> bool:
         scan, run = self._scan, self._database.execute
         cells = ", ".join(f"coalesce({scan.cells[at]}, '') AS c{at}" for at in columns)
         try:
             query = f"CREATE OR REPLACE TABLE cells AS SELECT {cells} FROM {scan.origin}"
-            run(query, scan.parameters)
+            run(query, scan.parameters | changes)
         except (duckdb.InvalidInputException, duckdb.NotImplementedException):
             return False
         if scan.last_row is None:
@@ -94,7 +96,7 @@ class Table:
         self._database.execute(
             f"""CREATE OR REPLACE TABLE texts AS
             SELECT text, (row_number() OVER (ORDER BY text) - 1)::INTEGER AS code
-            FROM (SELECT {expression} AS text FROM cells UNION SELECT '')"""
+            FROM (SELECT DISTINCT {expression} AS text FROM cells UNION SELECT '')"""
         )
         found = self._database.execute(
             f"SELECT cells.rowid::INTEGER AS row, code FROM cells JOIN texts ON {expression} = text"

@@ -88,13 +88,13 @@ class Model:
         self, histories: Histories, query: Query
     ) -> Iterator[tuple[str, str, int, float]]:
         """The rows of `recommend_all`, one at a time."""
-        histories = over(histories, self.catalog.ids)
-        interest, declined = histories.interest, histories.declined
+        interest = over(histories, self.catalog.ids)
         items, ids = interest.indices.astype(np.intp), self.catalog.ids
         for row, user in enumerate(track(histories.users, "Making lists")):
             own = slice(*interest.indptr[row : row + 2])
             allowed = self._shelf.allowed(query, items[own])
-            allowed[declined.indices[slice(*declined.indptr[row : row + 2])]] = False
+            if row in histories.declined:
+                allowed[self._shelf.find(histories.declined[row])] = False
             chosen, scores = rank(
                 self._shelf, self._scores(items[own], interest.data[own]), allowed, query
             )

@@ -29,7 +29,7 @@ def train(histories: Histories, settings: Settings) -> Model:
         )
     name = settings.model_among("exact", [*_FITS, "popular", "content"])
     catalog = settings.catalog_for(histories)
-    interest = over(histories, catalog.ids).interest
+    interest = over(histories, catalog.ids)
     used = np.count_nonzero(np.bincount(interest.indices))
     name = name or ("ease" if used <= ease.LARGEST_CATALOG else "rp3beta")
     if name == "ease" and used > _LARGEST_EASE:

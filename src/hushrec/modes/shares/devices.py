@@ -17,7 +17,7 @@ _LABELS = {"census": "Counting items, in shares", "pairs": "Counting pairs, in s
 
 def uploads(notice: Notice, histories: Histories, tickets: list[bytes]) -> Iterator[list[Upload]]:
     """Each person's upload, in batches. One with none of the round's items contributes too."""
-    interest = over(histories, notice.items).interest
+    interest = over(histories, notice.items)
     size = batch_size(notice)
     for start in track(range(0, len(tickets), size), _LABELS[notice.kind]):
         batch = slice(start, start + size)
