@@ -1,35 +1,21 @@
 """Arithmetic modulo the Mersenne prime 2⁶¹ − 1, for use inside compiled loops.
 
-Every argument and result lies in [0, PRIME), unless a function says otherwise.
+Every argument and result lies in [0, PRIME), unless a function says otherwise. There are no
+branches and no products of more than 32 bits by 32, so a loop over these becomes vector code.
 """
 
-from typing import Any
-
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+import numpy as np
 
 from hushrec.compiled import compiled
 
 PRIME = 2**61 - 1
-
-
-@intrinsic
-def _folded_product(_context: Any, _left: Any, _right: Any) -> Any:
-    """The 128-bit product's low 61 bits plus the rest, since 2⁶¹ ≡ 1. numba has no int128."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(argument, wide) for argument in arguments))
-        folded = builder.add(builder.and_(product, wide(PRIME)), builder.lshr(product, wide(61)))
-        return builder.trunc(folded, ir.IntType(64))
-
-    return types.int64(types.int64, types.int64), emit
+LOW_BITS = 31
+LOW = 2**LOW_BITS - 1
 
 
 @compiled
 def lift(value: int) -> int:
-    """Bring a value from [−PRIME, PRIME) into the field, without branching on it."""
+    """Bring a value from [−PRIME, PRIME) into the field."""
     return value + ((value >> 63) & PRIME)
 
 
@@ -45,4 +31,17 @@ def subtract(left: int, right: int) -> int:
 
 @compiled
 def multiply(left: int, right: int) -> int:
-    return lift(_folded_product(left, right) - PRIME)  # type: ignore[call-arg]
+    """Long multiplication in two digits of 31 bits, where 2⁶¹ ≡ 1 folds the top back down."""
+    a, b = (left >> LOW_BITS) & LOW, left & LOW
+    c, d = (right >> LOW_BITS) & LOW, right & LOW
+    middle = a * d + b * c
+    total = np.uint64(2 * a * c + (middle >> 30) + ((middle << LOW_BITS) & PRIME)) + np.uint64(
+        b * d
+    )
+    return lift(int(np.int64((total & np.uint64(PRIME)) + (total >> np.uint64(61)))) - PRIME)
+
+
+@compiled
+def join(high: int, low: int) -> int:
+    """The sum of under 2³⁰ elements, from the sums of their two digits."""
+    return add(multiply(high, 1 << LOW_BITS), low)

@@ -17,6 +17,11 @@ def fresh_seed() -> bytes:
     return secrets.token_bytes(SEED_BYTES)
 
 
+def fresh_seeds(count: int) -> list[bytes]:
+    drawn = secrets.token_bytes(count * SEED_BYTES)
+    return [drawn[start : start + SEED_BYTES] for start in range(0, len(drawn), SEED_BYTES)]
+
+
 def digest(*fields: bytes) -> bytes:
     """SHA-256 over length-prefixed fields, so that no two lists of fields hash alike."""
     return hashlib.sha256(b"".join([len(f).to_bytes(8) + f for f in fields])).digest()

@@ -66,7 +66,9 @@ class Table:
         try:
             query = f"CREATE OR REPLACE TABLE cells AS SELECT {cells} FROM {scan.origin}"
             run(query, scan.parameters | changes)
-        except (duckdb.InvalidInputException, duckdb.NotImplementedException):
+        except (duckdb.OutOfMemoryException, duckdb.IOException):
+            raise
+        except duckdb.Error:
             return False
         if scan.last_row is None:
             return True

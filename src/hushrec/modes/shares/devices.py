@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hushrec.crypto.streams import fresh_seed
+from hushrec.crypto.streams import fresh_seeds
 from hushrec.data.alignment import over
 from hushrec.data.histories import Histories
 from hushrec.errors import RefusedError
@@ -26,7 +26,7 @@ def uploads(notice: Notice, histories: Histories, tickets: list[bytes]) -> Itera
 
 def run_round(driver: Driver, notice: Notice, histories: Histories) -> Release:
     driver.open(notice)
-    for batch in uploads(notice, histories, [fresh_seed() for _ in histories.users]):
+    for batch in uploads(notice, histories, fresh_seeds(len(histories.users))):
         if refusal := next(filter(None, driver.submit(notice.number, batch)), None):
             raise RefusedError(f"the nodes refused an upload: {refusal}")
     return driver.close(notice.number)

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushrec.compiled import compiled
-from hushrec.crypto.field import PRIME, add, lift, multiply, subtract
+from hushrec.crypto.field import LOW, LOW_BITS, PRIME, add, join, lift, multiply, subtract
 from hushrec.crypto.streams import Stream, derive, digest, fresh_seed
 from hushrec.errors import RefusedError
 from hushrec.protocols.shares.keys import NodeKeys
@@ -108,7 +108,7 @@ def _combine_constraints(
     values = np.empty(len(shares), np.int64)
     for person in range(len(shares)):
         z = shares[person]
-        total = weight = classes = allowed = slack = mass = 0
+        total = weight = classes = allowed = slack = 0
         for k in range(len(z) - width):  # t(t − 1) for each class and slack bit
             bit = lift(z[width + k])
             total = add(total, multiply(factors[width + k], multiply(bit, subtract(bit, one))))
@@ -118,12 +118,24 @@ def _combine_constraints(
                 allowed = add(allowed, multiply(bit, WEIGHTS[k] * CAPS[k]))
             else:
                 slack = add(slack, multiply(bit, 1 << (k - len(WEIGHTS))))
-        for i in range(width):  # x(x − w) for each item
-            x = lift(z[i])
-            mass = add(mass, x)
-            total = add(total, multiply(factors[i], multiply(x, subtract(x, weight))))
+        mass, items = _item_sums(z[:width], factors, weight)
+        total = add(total, items)
         one_class = one * subtract(classes, 1)  # Σe − 1
         within_cap = add(one * subtract(mass, allowed), multiply(weight, slack))
         total = add(total, add(multiply(factors[-2], one_class), multiply(factors[-1], within_cap)))
         values[person] = multiply(total, scale)
     return values
+
+
+@compiled
+def _item_sums(
+    share: NDArray[np.int64], factors: NDArray[np.int64], weight: int
+) -> tuple[int, int]:
+    """Σx, and the combination of each x(x − w). Adding digit by digit needs no reductions."""
+    mass_high = mass_low = high = low = 0
+    for i in range(len(share)):
+        x = lift(share[i])
+        term = multiply(factors[i], multiply(x, subtract(x, weight)))
+        mass_high, mass_low = mass_high + (x >> LOW_BITS), mass_low + (x & LOW)
+        high, low = high + (term >> LOW_BITS), low + (term & LOW)
+    return join(mass_high, mass_low), join(high, low)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from hushrec.crypto.streams import SEED_BYTES, Stream, expand, fresh_seed
+from hushrec.crypto.streams import SEED_BYTES, Stream, expand, fresh_seeds
 from hushrec.protocols.shares.messages import Part
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.weighting import CAPS, LONGEST_HISTORY, WEIGHTS, weight_classes
@@ -46,13 +46,13 @@ def encode(notice: Notice, tickets: list[bytes], histories: csr_array) -> NDArra
 
 def split(tickets: list[bytes], vectors: NDArray[np.int64]) -> list[Upload]:
     """Share each vector among the three nodes, under fresh seeds."""
-    a_seeds, b_seeds = ([fresh_seed() for _ in tickets] for _ in range(2))
+    ids, a_seeds, b_seeds = (fresh_seeds(len(tickets)) for _ in range(3))
     masked = _pads(a_seeds, vectors.shape[1])
     masked += _pads(b_seeds, vectors.shape[1])
     masked += vectors
     uploads = []
-    for ticket, row, a, b in zip(tickets, masked, a_seeds, b_seeds, strict=True):
-        name, c = (ticket, fresh_seed()), row.tobytes()
+    for ticket, id_, row, a, b in zip(tickets, ids, masked, a_seeds, b_seeds, strict=True):
+        name, c = (ticket, id_), row.tobytes()
         uploads.append((Part(*name, c, a), Part(*name, c, b), Part(*name, a, b)))
     return uploads
 
