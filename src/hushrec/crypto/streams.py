@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algori
 from numpy.typing import NDArray
 
 SEED_BYTES = 16
+_ZEROS = memoryview(bytes(1 << 17))
 _FROM_ZERO = modes.CTR(bytes(16))  # a seed keys one stream only, so the counter can start at zero
 
 
@@ -53,7 +54,9 @@ class Stream:
 
     def words(self, count: int) -> NDArray[np.int64]:
         words = np.empty(count, "<i8")
-        self._keystream.update_into(bytes(8 * count), words.view(np.uint8).data)
+        buffer = words.view(np.uint8).data
+        for start in range(0, len(buffer), len(_ZEROS)):
+            self._keystream.update_into(_ZEROS[: len(buffer) - start], buffer[start:])
         return words
 
     def below(self, bound: int, count: int) -> NDArray[np.int64]:

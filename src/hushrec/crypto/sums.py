@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.blas import dsyrk
 
+from hushrec.blas import threads_for
 from hushrec.compiled import compiled
 
 FIRST_PRIME, SECOND_PRIME = 2097143, 2097133
 MODULUS = FIRST_PRIME * SECOND_PRIME
 _FIRST_INVERSE = pow(FIRST_PRIME, -1, SECOND_PRIME)
 _EXACT_ROWS = 8192
-_BLOCK_ROWS = 512
+_BLOCK_ROWS = 1024
 
 
 class RowSums:
@@ -62,9 +63,10 @@ class Gram:
         if self._unreduced + self._waiting > _EXACT_ROWS:
             _reduce_triangles(self._sums)
             self._unreduced = 0
-        for sums, block in zip(self._sums, self._block[:, : self._waiting], strict=True):
-            # The transposes are in Fortran order, so BLAS works in place.
-            dsyrk(self._sign, block.T, beta=1, c=sums.T, lower=True, overwrite_c=True)
+        with threads_for(self._sums.shape[1]):
+            for sums, block in zip(self._sums, self._block[:, : self._waiting], strict=True):
+                # The transposes are in Fortran order, so BLAS works in place.
+                dsyrk(self._sign, block.T, beta=1, c=sums.T, lower=True, overwrite_c=True)
         self._unreduced += self._waiting
         self._waiting = 0
 
@@ -94,10 +96,14 @@ def _add_rows(
 
 @compiled
 def _write_residues(block: NDArray[np.float64], start: int, rows: NDArray[np.int64]) -> None:
+    """In floating point, which vectorises: every value on the way is an integer below 2⁵²."""
     for i in range(len(rows)):
-        for j in range(block.shape[2]):
-            block[0, start + i, j] = _residue(rows[i, j], FIRST_PRIME)
-            block[1, start + i, j] = _residue(rows[i, j], SECOND_PRIME)
+        row = rows[i]
+        for which, prime in enumerate((FIRST_PRIME, SECOND_PRIME)):
+            residues, carry, inverse = block[which, start + i], float(2**31 % prime), 1 / prime
+            for j in range(len(residues)):
+                folded = np.int32(row[j] >> 31) * carry + np.int32(row[j] & (2**31 - 1))
+                residues[j] = folded - np.rint(folded * inverse) * prime
 
 
 @compiled

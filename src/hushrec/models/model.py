@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 History = Iterable[str] | Mapping[str, float]
 Source = Literal["people", "text", "popular", "pinned"]
+_SOURCES: tuple[Source, ...] = ("people", "text", "popular")  # as `scoring` numbers them
 LIST_COLUMNS = ("user", "item", "rank", "score")
 
 
@@ -107,7 +108,7 @@ class Model:
         if isinstance(history, (str, bytes)):
             raise InputError('a history is a list of item ids, such as ["b12"]')
         if not isinstance(history, Mapping):
-            seen = np.array(self._shelf.find(history), np.intp)
+            seen = self._shelf.find(history)
             return seen, np.ones(len(seen), np.float32)
         if not all(0 <= weight < math.inf for weight in history.values()):
             raise InputError("a history's weights are 0 or more; pass dislikes as `exclude`")
@@ -121,20 +122,15 @@ class Model:
     def _explained(
         self, chosen: Positions, scores: Floats, seen: Positions, interest: Floats, query: Query
     ) -> list[Recommendation]:
-        ids, history = self.catalog.ids, seen.tolist()
-        pinned = self._shelf.find(query.pins) if len(query.pins) else ()
-        parts, causes = scoring.explain(*self._columns, len(ids), seen, interest, chosen)
-        results = []
-        for item, score, (people, text), places in zip(
-            chosen.tolist(), scores.tolist(), parts.tolist(), causes.tolist(), strict=True
-        ):
-            source: Source = "people" if people >= text else "text"
-            if item in pinned:
-                source, places = "pinned", []
-            elif max(people, text) <= max(score - people - text, 0):
-                source, places = "popular", []
-            because = [ids[history[place]] for place in places if place >= 0]
-            results.append(Recommendation(ids[item], score, because, source))
+        ids, items = self.catalog.ids, chosen.tolist()
+        reasons = scoring.explain(*self._columns, seen, interest, chosen, scores).tolist()
+        results = [
+            Recommendation(ids[item], score, [ids[k] for k in why[1:] if k >= 0], _SOURCES[why[0]])
+            for item, score, why in zip(items, scores.tolist(), reasons, strict=True)
+        ]
+        pinned = np.isin(chosen, self._shelf.find(query.pins)).sum() if len(query.pins) else 0
+        for place in range(pinned):
+            results[place] = results[place]._replace(because=[], source="pinned")
         return results
 
     @cached_property

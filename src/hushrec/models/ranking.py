@@ -19,17 +19,19 @@ class Shelf:
         self.catalog, self.popularity = catalog, popularity
         self.visible = np.array([not item.hidden for item in catalog], bool)
 
-    def find(self, ids: Iterable[object]) -> list[int]:
+    def find(self, ids: Iterable[str]) -> Positions:
         """The positions of the ids that the catalog knows, in order and once each."""
-        found = dict.fromkeys(map(self.catalog.positions.get, map(str, ids)))
-        found.pop(None, None)
-        return list(found)  # type: ignore[arg-type]
+        ids, position = list(ids), self.catalog.positions.get
+        if None in (found := dict.fromkeys(map(position, ids))):  # unknown, or a number for an id
+            found = dict.fromkeys(map(position, map(str, ids)))
+            found.pop(None, None)
+        return np.fromiter(found, np.intp, len(found))
 
     def find_weighted(self, weights: Mapping[str, float]) -> dict[int, float]:
         """By position. Where aliases meet in one item, the largest weight stands."""
         found: dict[int, float] = {}
         for id_, weight in weights.items():
-            for position in self.find([id_]):
+            if (position := self.catalog.positions.get(str(id_))) is not None:
                 found[position] = max(weight, found.get(position, weight))
         return found
 
@@ -75,7 +77,8 @@ def rank(
             ties[position] *= factor
     chosen = best(scores, ties, allowed, end)
     if len(query.pins):
-        pinned = np.array([pin for pin in shelf.find(query.pins) if allowed[pin]], np.intp)
+        pinned = shelf.find(query.pins)
+        pinned = pinned[allowed[pinned]]
         chosen = np.concatenate([pinned, chosen[~np.isin(chosen, pinned)]])
     chosen = chosen[query.offset : end]
     return chosen, scores[chosen]

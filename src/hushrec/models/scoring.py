@@ -13,6 +13,7 @@ Positions = NDArray[np.intp]
 Rows = tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]  # a CSR matrix's three arrays
 
 MOST_CAUSES = 3
+PEOPLE, TEXT, POPULAR = range(3)
 
 
 def rows_of(matrix: csr_array) -> Rows:
@@ -62,30 +63,45 @@ def best(scores: Floats, ties: Floats, allowed: NDArray[np.bool_], count: int) -
 
 @compiled
 def explain(
-    people: Rows, text: Rows, size: int, history: Positions, interest: Floats, chosen: Positions
-) -> tuple[Floats, Positions]:
-    """For each chosen item, its score from people and from text, and its strongest causes.
+    people: Rows,
+    text: Rows,
+    history: Positions,
+    interest: Floats,
+    chosen: Positions,
+    scores: Floats,
+) -> Positions:
+    """For each chosen item: what gave the most of its score, then its causes, padded with −1.
 
-    The matrices come transposed. Causes are places in the history, padded with −1.
+    The matrices come transposed.
     """
-    places = np.zeros(size, np.uint32)
+    places = np.zeros(len(people[0]), np.uint32)  # 0 for an item that is not in the history
+    strengths = np.zeros(len(history) + 1, np.float32)
     for k in range(len(history)):
-        places[history[k]] = k + 1
-    parts = np.zeros((len(chosen), 2), np.float32)
-    causes = np.empty((len(chosen), MOST_CAUSES), np.intp)
+        places[history[k]], strengths[k + 1] = k + 1, interest[k]
+    reasons = np.empty((len(chosen), 1 + MOST_CAUSES), np.intp)
     for row, item in enumerate(chosen):
-        pull = np.zeros(
-            len(history) + 1, np.float32
-        )  # the first stays 0, and wins when no cause is left
-        for part, (starts, columns, values) in enumerate((people, text)):
-            for entry in range(starts[item], starts[item + 1]):
-                place = places[columns[entry]]
-                if place:
-                    amount = interest[place - 1] * values[entry]
-                    pull[place] += amount
-                    parts[row, part] += amount
-        for cause in range(MOST_CAUSES):
-            strongest = pull.argmax()
-            causes[row, cause] = strongest - 1
+        pull = np.zeros_like(strengths)
+        from_people = _add_pull(pull, people, item, places, strengths)
+        from_text = _add_pull(pull, text, item, places, strengths)
+        personal = max(from_people, from_text) > max(scores[row] - from_people - from_text, 0)
+        reasons[row, 0] = POPULAR if not personal else PEOPLE if from_people >= from_text else TEXT
+        for cause in range(1, 1 + MOST_CAUSES):
+            strongest = pull.argmax() if personal else 0
+            reasons[row, cause] = history[strongest - 1] if strongest else -1
             pull[strongest] = 0
-    return parts, causes
+    return reasons
+
+
+@compiled
+def _add_pull(
+    pull: Floats, matrix: Rows, item: int, places: NDArray[np.uint32], strengths: Floats
+) -> float:
+    """Add what each history item gives to `item`, and return the total."""
+    starts, columns, values = matrix
+    total = 0.0
+    for entry in range(starts[item], starts[item + 1]):
+        place = places[columns[entry]]
+        if place:
+            pull[place] += strengths[place] * values[entry]
+            total += strengths[place] * values[entry]
+    return total
