@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from hushrec.data.catalog import Catalog
 from hushrec.models.popular import from_popularity
@@ -11,14 +12,68 @@ from hushrec.models.sparse import compact, scaled
 from hushrec.models.text import similarity
 from hushrec.models.weights import Weights
 
+_PLACE = 10  # an unknown item with very similar text competes with this place in a list
+_VERY_ALIKE = 0.75**3
+
+
+def alike(catalog: Catalog, popularity: NDArray[np.float32]) -> csr_array:
+    """Cosines cubed: one shared word says little, and nearly the same title says much."""
+    return similarity(catalog, popularity).power(3)
+
 
 def fit_content(catalog: Catalog, popularity: NDArray[np.float32]) -> Weights:
     """Weights from text alone."""
-    return blend(from_popularity(popularity), catalog, 1.0)
+    everything = np.arange(len(catalog))
+    text = _affinity(alike(catalog, popularity), popularity, everything)
+    return replace(from_popularity(popularity), text=compact(text))
 
 
-def blend(weights: Weights, catalog: Catalog, strength: float = 0.02) -> Weights:
-    """Add text to a fitted model."""
-    appeal = weights.popularity + weights.popularity.mean() + 1e-9
-    alike = similarity(catalog, weights.popularity).power(3)
-    return replace(weights, text=compact(scaled(alike, columns=strength * appeal / appeal.mean())))
+def blend(weights: Weights, catalog: Catalog) -> Weights:
+    """Add text to a model, as far as it agrees with what the model learnt from people."""
+    likeness = alike(catalog, weights.popularity)
+    if not likeness.nnz:
+        return weights
+    known = np.flatnonzero(weights.popularity)
+    if not weights.people.nnz:  # nothing to test the text against, so popularity keeps a say
+        lean = np.full_like(weights.lean, 1 / max(float(weights.popularity.sum()), 1e-9))
+        return add_text(replace(weights, lean=lean), likeness, 0.02, known)
+    affinity = _affinity(likeness, weights.popularity, known)
+    slope = affinity.multiply(weights.people).sum() / affinity.power(2).sum()
+    return add_text(weights, likeness, float(slope), known)
+
+
+def add_text(
+    weights: Weights, likeness: csr_array, strength: float, known: NDArray[np.intp]
+) -> Weights:
+    """Give `weights` its text, mostly for pairs that reach beyond the `known` items."""
+    if not likeness.nnz:
+        return weights
+    is_known = np.zeros(len(weights.popularity), np.float32)
+    is_known[known] = 1
+    bar = _bar(weights)
+    # However poor the text, it is all that an unknown item has to go by.
+    least = 0.02 * float(np.median(bar[known])) if len(known) else 0.0
+    text = _affinity(likeness, weights.popularity, known) * max(strength, least, 1e-6)
+    text = text - 0.8 * scaled(text, is_known, is_known)
+    chances = likeness.minimum(_VERY_ALIKE) / _VERY_ALIKE
+    chances = scaled(chances.power(2), 1.5 * bar * is_known, 1 - is_known)
+    return replace(weights, text=compact(text.maximum(chances)))
+
+
+def _affinity(
+    likeness: csr_array, popularity: NDArray[np.float32], known: NDArray[np.intp]
+) -> csr_array:
+    """Among items that read alike, people move from the rarer to the more popular."""
+    typical = float(popularity[known].mean()) if len(known) else 0.0
+    appeal = popularity / max(typical, 1e-30) + 0.15
+    return scaled(likeness, rows=appeal**-0.35, columns=appeal**0.5)
+
+
+def _bar(weights: Weights) -> NDArray[np.float32]:
+    """For each history item, about the score that it takes to be among its first few results."""
+    people = weights.people
+    bar = weights.lean * np.sort(weights.popularity)[-_PLACE:][0]
+    for row in np.flatnonzero(np.diff(people.indptr)):
+        strongest = np.sort(people.data[people.indptr[row] : people.indptr[row + 1]])[-_PLACE:]
+        bar[row] += max(strongest[0], strongest[-1] / _PLACE, 0)
+    return np.asarray(bar, np.float32)

@@ -28,7 +28,7 @@ def fit_ease(interest: csr_array) -> Weights:
 
 
 def regress(gram: NDArray[np.float32]) -> NDArray[np.float32]:
-    """B, where B[i, j] is item i's weight in predicting j. `gram` includes its ridge; it is spent."""
+    """B[i, j], the weight of i in predicting j. `gram` includes its ridge, and is overwritten."""
     from scipy.linalg import inv  # slow to import, and not every fit needs it
 
     weights: NDArray[np.float32] = inv(gram, overwrite_a=True, check_finite=False)

@@ -65,3 +65,15 @@ def spread(matrix: csr_array, positions: NDArray[np.intp], size: int) -> csr_arr
     entries = matrix.tocoo()
     where = positions[entries.row], positions[entries.col]
     return compact(csr_array((entries.data, where), shape=(size, size)))
+
+
+def largest_in_rows(
+    matrix: csr_array, keep: int, by: NDArray[np.floating] | None = None
+) -> csr_array:
+    """Each row's `keep` largest entries, by their value or else by a key for each stored entry."""
+    result = matrix.copy()
+    keys = matrix.data if by is None else by
+    for row in np.flatnonzero(np.diff(matrix.indptr) > keep):
+        start, end = matrix.indptr[row : row + 2]
+        result.data[start + keys[start:end].argpartition(-keep)[:-keep]] = 0
+    return compact(result)

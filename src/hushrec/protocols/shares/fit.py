@@ -4,31 +4,51 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from hushrec.data.catalog import Catalog
-from hushrec.models.content import blend
+from hushrec.models import content
 from hushrec.models.ease import regress
 from hushrec.models.popular import from_popularity
-from hushrec.models.sparse import spread, strongest
+from hushrec.models.sparse import compact, spread, strongest
 from hushrec.models.weights import Weights
-from hushrec.protocols.shares.pooling import popularity
+from hushrec.protocols.shares import pooling
+from hushrec.protocols.shares.denoise import Matrix, Pairs, denoise
 from hushrec.protocols.shares.release import Release
 
 
 def fit_releases(releases: Sequence[Release], catalog: Catalog, *, text: bool = True) -> Weights:
-    weights = from_popularity(popularity(releases, catalog))
-    for release in [release for release in releases if release.kind == "pairs"][-1:]:
-        m = len(release.items)
-        gram = np.zeros((m, m), np.float32)
-        gram[np.triu_indices(m)] = release.totals * 2**0.5 / release.noise
-        gram += np.triu(gram, 1).T
-        edge, own = 2 * m**0.5, np.maximum(gram.diagonal(), 0)
-        np.fill_diagonal(gram, own / 4)
-        values, vectors = np.linalg.eigh(gram)
-        low = (vectors * np.sqrt(np.maximum(values, edge) ** 2 - edge**2 + 1e-2)) @ vectors.T
-        gram = low + (gram - low) * np.where(gram - low > 4, 0.75, 0.1).astype(np.float32)
-        np.fill_diagonal(gram, 1.25 * np.maximum(own, low.diagonal()) + 0.5 * edge)
-        where = np.array([catalog.positions.get(id_, -1) for id_ in release.items])
-        people = strongest(regress(gram[np.ix_(where >= 0, where >= 0)]))
-        weights = replace(weights, people=spread(people, where[where >= 0], len(catalog)))
-    return blend(weights, catalog) if text else weights
+    """One model from any number of rounds, with the catalog's text unless `text` is false."""
+    popular = from_popularity(pooling.popularity(releases, catalog))
+    pooled = pooling.pairs(releases, catalog, popular.popularity)
+    if pooled is None:
+        return content.blend(popular, catalog) if text else popular
+    alike = content.alike(catalog, popular.popularity) if text else compact(popular.text.shape)
+    return _fit_pairs(popular, *pooled, alike)
+
+
+def _fit_pairs(
+    popular: Weights, working_set: NDArray[np.intp], pairs: Pairs, alike: csr_array
+) -> Weights:
+    among = alike[working_set][:, working_set]
+    hint = among.maximum(among.T).toarray() if among.nnz else None
+    denoised = denoise(pairs, popular.popularity[working_set], hint)
+    gram, own = denoised.gram, denoised.gram.diagonal().copy()
+    np.fill_diagonal(gram, 1.1 * own + pairs.edge / 4)  # the ridge grows with the noise
+    # The ridge shrinks what was learnt from people, and text shrinks with it.
+    strength = 0.7 * denoised.text_share * float(own.sum() / gram.trace())
+    weights = _with_people(popular, working_set, regress(gram))
+    return content.add_text(weights, alike, strength, working_set)
+
+
+def _with_people(popular: Weights, working_set: NDArray[np.intp], dense: Matrix) -> Weights:
+    """Take popularity out of each row before cutting it, so that the cut loses none of that."""
+    popularity = popular.popularity[working_set].astype(float)
+    others = np.maximum(popularity @ popularity - popularity**2, 1e-30)
+    slope = np.maximum(dense @ popularity / others, 0)
+    dense -= np.outer(slope, popularity)
+    np.fill_diagonal(dense, 0)
+    lean = np.zeros_like(popular.lean)
+    lean[working_set] = slope
+    return replace(popular, people=spread(strongest(dense), working_set, len(lean)), lean=lean)

@@ -1,9 +1,10 @@
 """How to spend a budget, from public figures only.
 
-The shape: one census for each of `census_fractions`, then one pairs round on the rest. The first
-census covers the catalog in `slice_count` slices. A second, if there is one, covers the
-`shortlist_size` most popular items so far, in one slice. The pairs round covers the top
-`working_set_size`.
+The shape: one census for each of `census_fractions`, then one pairs round on the rest.
+1. The first census covers the catalog, in `slice_count` slices.
+2. A sliced catalog gets a second, in one slice, over the `shortlist_size` most popular items so
+   far. Only one person in `slice_count` has reported on an item by then: too few to rank by.
+3. The pairs round covers the `working_set_size` most popular items.
 
 `sigma` (σ) is the noise SD in opened totals at sensitivity 1, had one round the whole budget.
 """
@@ -15,21 +16,30 @@ LARGEST_WORKING_SET = 4_000
 
 
 def slice_count(items: int) -> int:
+    """Into how many slices, about equal and drawn at random, the first census cuts a catalog."""
     return max(1, math.ceil(items / LARGEST_SLICE))
 
 
 def census_fraction(items: int, people: int, sigma: float) -> float:
-    return min(max(2.5 * sigma * math.sqrt(items) / max(people, 1), 0.04), 0.5)
+    """The first census's part of the budget."""
+    slices = slice_count(items)
+    need = 2.5 * sigma * math.sqrt(items) * slices / max(people, 1)
+    if need > 1 and slices == 1:  # pairs would show nothing, so popularity gets nearly all
+        return 0.9
+    return min(max(need, 0.04), 0.4)
 
 
 def census_fractions(items: int, people: int, sigma: float) -> list[float]:
+    """Each census's part of the budget. The pairs round takes what is left."""
     first = census_fraction(items, people, sigma)
-    return [first] if slice_count(items) == 1 else [0.2, 0.1]
+    return [first] if slice_count(items) == 1 else [first, 0.6 * first]
 
 
 def shortlist_size(items: int, working_set: int) -> int:
-    return min(items, LARGEST_SLICE, 4 * working_set)
+    """How many items the second census covers."""
+    return min(items, LARGEST_SLICE, 5 * working_set)
 
 
 def working_set_size(people: int, sigma_of_pairs: float, cap: int = LARGEST_WORKING_SET) -> int:
-    return min(max(round(6.5 * math.sqrt(people / sigma_of_pairs)), 25), cap)
+    """m. More items reach further into the catalog, but spread each person's weight thinner."""
+    return min(max(round(4.2 * (people / sigma_of_pairs) ** 0.54), 25), cap)

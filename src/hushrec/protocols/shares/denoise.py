@@ -1,0 +1,150 @@
+"""The Gram matrix under the noise, as the sum of four parts.
+
+1. Popularity: how often two items would meet by chance.
+2. Text: items that read alike go together, as far as the release bears that out.
+3. Tastes: the eigenvectors that stand out from the noise.
+4. Single pairs that stand out from all of the above.
+
+Each part after the first shrinks to nothing where the release shows no sign of it. Noise here
+is both what the nodes added and the luck of who took part.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hushrec.protocols.shares.residual import trusted_residual
+
+Matrix = NDArray[np.float32]
+_LOWEST_TASTE = 0.75  # of the noise's edge: below this an eigenvector is all noise
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Pooled pairs rounds, in units where the best known entries have noise of SD 1."""
+
+    gram: Matrix  # G
+    coverage: Matrix  # each entry's precision, from 0 (never released) to 1
+    person: float  # what one person adds to the trace
+
+    @property
+    def edge(self) -> float:
+        """e: the largest eigenvalue that noise alone would have."""
+        return 2 * float(np.sqrt(len(self.gram)))
+
+
+@dataclass(frozen=True)
+class Denoised:
+    gram: Matrix
+    text_share: float  # β: how much two items with the same text go together, as a cosine
+
+
+@dataclass(frozen=True)
+class _Chance:
+    """What the release would be if nobody had any taste."""
+
+    pairs: Pairs
+    gram: Matrix
+    own: Matrix  # the diagonal, smoothed
+    history: float  # how many of these items a person has
+
+    def spread(self, expected: Matrix) -> Matrix:
+        """The SD of a fully covered entry: the nodes' noise, and Poisson's on the people."""
+        return np.sqrt(1 + self._luck(expected))
+
+    def surprise(self, expected: Matrix) -> Matrix:
+        """How many SDs each pair lies above what is expected."""
+        return self.whiten(self.pairs.gram - expected, expected)
+
+    def whiten(self, values: Matrix, expected: Matrix) -> Matrix:
+        coverage = self.pairs.coverage
+        white: Matrix = values * np.sqrt(coverage / (1 + coverage * self._luck(expected)))
+        np.fill_diagonal(white, 0)
+        return white
+
+    def _luck(self, expected: Matrix) -> Matrix:
+        return np.maximum(expected, 0) * np.float32(0.8 * self.pairs.person / self.history)
+
+
+def denoise(pairs: Pairs, popularity: Matrix, alike: Matrix | None) -> Denoised:
+    """Estimate the true matrix. `alike` says, from 0 to 1, how alike each two items read."""
+    chance = _chance(pairs, popularity)
+    expected, share = chance.gram, 0.0
+    if alike is not None:
+        text = alike * np.sqrt(np.outer(chance.own, chance.own))
+        share = _least_slope(chance.whiten(text, expected), chance.surprise(expected))
+        expected = expected + np.float32(share) * text
+    tastes, absorbed = _tastes(chance, expected)
+    expected = expected + tastes
+    free = (1 - absorbed[:, None] - absorbed) * (pairs.coverage > 0)
+    residual = trusted_residual(chance.surprise(expected), free, expected, alike)
+    gram = expected + residual * chance.spread(expected)
+    np.fill_diagonal(gram, np.maximum(chance.own, expected.diagonal()))
+    return Denoised(gram, share)
+
+
+def _chance(pairs: Pairs, popularity: Matrix) -> _Chance:
+    direction, strength = _leading(pairs, popularity)
+    gram = np.float32(strength) * np.outer(direction, direction)
+    trace = max(float(pairs.gram.trace()), 1.0)
+    own = direction * np.float32(trace / direction.sum())
+    return _Chance(pairs, gram, own, min(1 + float(gram.sum()) / trace, len(gram)))
+
+
+def _leading(pairs: Pairs, popularity: Matrix) -> tuple[Matrix, float]:
+    """The best rank one: it starts at `popularity`, and moves as far as the pairs disagree."""
+    coverage = pairs.coverage.copy()
+    np.fill_diagonal(coverage, 0)
+    gram, direction = coverage * pairs.gram, _unit(popularity)
+    for _ in range(3):
+        pull, reach = gram @ direction, coverage @ direction**2
+        strength = max(float(pull @ direction), 0) / max(float(reach @ direction**2), 1e-3)
+        miss = pull - strength * reach * direction
+        if strength > pairs.edge / 2:
+            trust = max(0, 1 - reach.sum() / max(miss @ miss, 1e-9))  # James and Stein
+            direction = _unit(direction + trust * miss / strength)
+    return direction, strength
+
+
+def _unit(vector: NDArray[np.floating]) -> Matrix:
+    positive = np.maximum(vector / max(vector.max(), 1e-30), 1e-6)
+    return np.asarray(positive / np.linalg.norm(positive), np.float32)
+
+
+def _least_slope(feature: Matrix, surprise: Matrix) -> float:
+    """The regression slope less one standard error. Every pair is in the matrices twice."""
+    information = float(np.vdot(feature, feature)) / 2 + 1e-9
+    slope = float(np.vdot(feature, surprise)) / 2 / information
+    return float(np.clip(slope - information**-0.5, 0, 1))
+
+
+def _tastes(chance: _Chance, expected: Matrix) -> tuple[Matrix, Matrix]:
+    """The low-rank part, and the share of each item's noise that went into it."""
+    edge = chance.pairs.edge
+    surprise = chance.surprise(expected)
+    # Tastes show most in popular items, and this diagonal tilts the eigenvectors towards them.
+    np.fill_diagonal(surprise, 0.1 * edge * (1 - 1 / (chance.own / chance.own.mean() + 0.1)))
+    values, vectors, floor = _strong_eigenpairs(surprise, edge, chance.history)
+    shrunk = (values**2 - floor**2) / values
+    spikes = np.maximum(values + np.sqrt(np.maximum(values**2 - edge**2, 0)), edge) / 2
+    tastes = (vectors * shrunk) @ vectors.T * chance.spread(expected)
+    return tastes, vectors**2 @ (shrunk / spikes)
+
+
+def _strong_eigenpairs(
+    surprise: Matrix, edge: float, history: float
+) -> tuple[Matrix, Matrix, float]:
+    """The eigenvalues and vectors worth keeping, and the largest value that is not.
+
+    Clear tastes suggest fainter ones just under the edge, and long histories average out the
+    error of a false one. Both let more in.
+    """
+    from scipy.linalg import eigh  # slow to import, and a census alone does not need it
+
+    lowest = _LOWEST_TASTE * edge
+    values, vectors = eigh(surprise, subset_by_value=(lowest, np.inf), check_finite=False)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    clear = np.count_nonzero(values > edge * (1 + len(surprise) ** (-2 / 3)))  # Tracy and Widom
+    rank = int(2 * clear + history / 3)
+    return values[:rank], vectors[:, :rank], float(values[rank]) if rank < len(values) else lowest
