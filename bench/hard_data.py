@@ -48,11 +48,13 @@ def _census(people: int, items: int) -> str:
         hushrec.Catalog.of_ids(map(str, range(items))),
     )
     budget = Budget.for_people(8, people)
-    *censuses, pairs = cycle.stages(catalog, people, budget, pairs=True, cap=4000)
+    planner = cycle.Planner(catalog, people, budget)
     driver, releases, start = Driver.in_memory(budget), [], time.perf_counter()
-    for number, stage in enumerate(censuses, 1):
-        releases.append(run_round(driver, stage.notice(number, 0, 1, catalog, releases), histories))
-    found = set(map(int, pairs.notice(0, 0, 1, catalog, releases).items))
-    true = set(np.argsort(-interest.sum(axis=0))[: pairs.size].tolist())
+    notice = planner.notice(cycle.start(planner.stages(), 1, 0, None), 1, 0, releases)
+    while notice.kind == "census":
+        releases.append(run_round(driver, notice, histories))
+        notice = planner.notice(notice.then, notice.number + 1, 0, releases)
+    found = set(map(int, notice.items))
+    true = set(np.argsort(-interest.sum(axis=0))[: len(found)].tolist())
     seconds = time.perf_counter() - start
     return f"finds {len(found & true) / len(true):.0%} of the top {len(true):,}, in {seconds:.0f} s"

@@ -46,6 +46,7 @@ class Trio(Driver):
         self.nodes = [None] * 3
         self.letters = []
         self.crash_at = None  # (node, the kind of message that it dies on receiving)
+        self.lose = None  # the same, for a message that never arrives
         for node in range(3):
             self.restart(node)
         super().__init__([lambda letters, node=node: self.step(node, letters) for node in range(3)])
@@ -56,10 +57,18 @@ class Trio(Driver):
     def restart(self, node):
         self.nodes[node] = Node(self.keys[node], BUDGET, lambda: self.now)
 
+    def restore(self, node, records=None):
+        """Put a node back to older records, or to none."""
+        self.records[node] = records or MemoryRecords(keep_parts=True)
+        self.restart(node)
+
     def step(self, node, letters):
         if self.crash_at == (node, type(letters[0].body)):
             self.crash_at = None
             self.restart(node)
+            raise CrashError
+        if self.lose == (node, type(letters[0].body)):
+            self.lose = None
             raise CrashError
         self.letters += letters
         return self.nodes[node].step(self.records[node], letters)
@@ -77,5 +86,5 @@ class Trio(Driver):
 
     def opened(self):
         """Close the round, and return its totals as integers."""
-        self.release = self.close(self.notice.number)
+        self.release = self.close(self.notice.number)[0].release
         return open_totals(answer.values for answer in self.last_sent(say.Answer))

@@ -1,4 +1,4 @@
-"""The recipes behind `hushrec.train`, `load` and `evaluate`."""
+"""The recipes behind `hushrec.train`, `refresh`, `load` and `evaluate`."""
 
 import os
 from dataclasses import replace
@@ -25,6 +25,9 @@ class Options(TypedDict, total=False):
     public_items: bool
     epsilon: float | None
     working_set: int | None
+    delta: float | None
+    fraction: float | None
+    base: Model | None
 
 
 def train(events: object, *, mode: str = DEFAULT_MODE, **options: Unpack[Options]) -> Model:
@@ -36,6 +39,11 @@ def train(events: object, *, mode: str = DEFAULT_MODE, **options: Unpack[Options
     """
     trainer, settings = mode_named(mode), Settings(**options)
     return trainer.train(as_histories(events, settings.catalog), settings)
+
+
+def refresh(model: Model, catalog: Catalog) -> Model:
+    """The same model for a changed catalog. This reads no history, so it costs no budget."""
+    return mode_named(model.mode).refresh(model, catalog)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -59,6 +67,8 @@ def evaluate(
     asked, settings = mode_named(mode), Settings(**options)
     if seed < 0:
         raise InputError(f"the seed is {seed}: give a whole number, 0 or more")
+    if settings.base is not None:
+        raise InputError("a base model has seen the held-out items, so --base does not apply")
     baseline = Settings(catalog=settings.catalog, public_items=settings.public_items)
     exact = mode_named("exact")
     trainers = {

@@ -8,7 +8,7 @@ from scipy import integrate, stats
 from hushrec.crypto.streams import Stream
 from hushrec.errors import InputError, RefusedError
 from hushrec.privacy import noise
-from hushrec.privacy.budget import YEAR, Budget, check_affordable
+from hushrec.privacy.budget import YEAR, Budget, Spend
 from hushrec.privacy.calibration import delta_for, sigma_for
 from hushrec.privacy.noise import LARGEST_SCALE, discrete_gaussian
 from hushrec.privacy.threshold import naming_threshold
@@ -98,12 +98,25 @@ def test_no_epsilon_turns_the_noise_off(epsilon):
 
 
 def test_spending_counts_for_365_days_and_when_the_clock_goes_back():
-    spent = [(YEAR, 0.75)]
-    check_affordable(0.25, spent, YEAR)
-    check_affordable(1, spent, 2 * YEAR)
+    budget = Budget(8.0, 1e-6)
+
+    def check(fraction, now):
+        budget.check(
+            [Spend("", now, budget.sigma(fraction))], [Spend("", YEAR, budget.sigma(0.75))], now
+        )
+
+    check(0.25, YEAR)
+    check(1, 2 * YEAR)
     for now in 0, 2 * YEAR - 1:
         with pytest.raises(RefusedError, match=r"25\.0% is left"):
-            check_affordable(0.26, spent, now)
+            check(0.26, now)
+
+
+@pytest.mark.parametrize(("years", "epsilon"), [(0, 0), (1, 8), (3, 15.6), (4, 18.7)])
+def test_the_lifetime_figure_adds_up_the_years(years, epsilon):
+    budget = Budget(8.0, 1e-6)
+    spends = [Spend("", year * YEAR, budget.sigma()) for year in range(years)]
+    assert budget.lifetime(spends)[0] == pytest.approx(epsilon, abs=0.06)
 
 
 @pytest.mark.parametrize("sigma", [0.05, 1.5, 10])

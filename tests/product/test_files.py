@@ -35,7 +35,7 @@ DAMAGE = {
 def test_a_damaged_model_is_refused(saved, damage, tmp_path):
     name, change = DAMAGE[damage]
     arrays = load_file(saved)
-    save_file(arrays | {name: change(arrays[name])}, tmp_path / "m", {"hushrec-model": "1"})
+    save_file(arrays | {name: change(arrays[name])}, tmp_path / "m")
     with pytest.raises(hushrec.InputError, match="damaged"):
         hushrec.load(tmp_path / "m")
 
@@ -49,7 +49,7 @@ def test_a_cut_model_is_refused(saved, share):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
-    save_file(load_file(saved), tmp_path / "m", {"hushrec-model": "2"})
+    save_file(load_file(saved) | {"hushrec-model": np.array([2], np.int32)}, tmp_path / "m")
     with pytest.raises(hushrec.InputError, match="upgrade"):
         hushrec.load(tmp_path / "m")
 

@@ -21,7 +21,7 @@ def with_secrets(sample):
 def notices(monkeypatch):
     """Each notice that the nodes accept."""
     accepted, real = [], Driver.open
-    monkeypatch.setattr(Driver, "open", lambda self, n: (real(self, n), accepted.append(n)))
+    monkeypatch.setattr(Driver, "open", lambda self, n: accepted.append(n) or real(self, n))
     return accepted
 
 

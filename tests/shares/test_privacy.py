@@ -126,8 +126,7 @@ def test_a_round_opens_to_one_noise_however_often_it_is_closed():
     before = deepcopy(trio.records[1])
     first = trio.opened().tolist()
     assert trio.opened().tolist() == first
-    trio.records[1] = before
-    trio.restart(1)
+    trio.restore(1, before)
     assert trio.opened().tolist() == first
 
 
@@ -146,8 +145,7 @@ def test_a_round_is_never_opened_over_a_second_roster():
     before = deepcopy(trio.records[1])
     trio.contribute([[1] * 6])
     trio.close(1)
-    trio.records[1] = before
-    trio.restart(1)
+    trio.restore(1, before)
     with pytest.raises(RefusedError, match="roster of round 1 changed"):
         trio.close(1)
 
@@ -160,14 +158,11 @@ def test_a_closed_round_takes_nothing_more_and_keeps_no_shares():
         with pytest.raises(RefusedError, match="closed"):
             late()
     for records in trio.records:
-        with pytest.raises(KeyError):
-            records.parts(tickets[:1])
+        assert records.parts(tickets) == []
 
 
 def test_the_nodes_hold_rounds_to_the_budget_by_their_own_clocks():
     trio = Trio(notice_of(2, fraction=0.6))
-    with pytest.raises(RefusedError, match="still open"):
-        trio.open(notice_of(2, number=2, fraction=0.1))
     trio.close(1)
     with pytest.raises(RefusedError, match="only once"):
         trio.open(notice_of(2, number=1, fraction=0.1))
@@ -178,7 +173,7 @@ def test_the_nodes_hold_rounds_to_the_budget_by_their_own_clocks():
         trio.open(postdated)
     trio.now += YEAR
     trio.open(postdated)
-    assert trio.close(2).people == [0]
+    assert trio.close(2)[0].release.people == [0]
 
 
 def test_the_site_cannot_speak_for_a_peer():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rounds import CrashError, Trio, gram, notice_of, tickets_for, vectors_of
 
 from hushrec.protocols.shares import messages as say
-from hushrec.protocols.shares.node import SECOND_UPLOAD, WAS_WITHDRAWN
+from hushrec.protocols.shares.check import SECOND_UPLOAD, WAS_WITHDRAWN
 from hushrec.protocols.shares.upload import split
 from hushrec.protocols.shares.weighting import CAPS, RADIUS, WEIGHTS
 
@@ -90,13 +90,14 @@ def test_a_node_can_restart_at_any_step(node, step):
     assert trio.opened().tolist() == gram(trio.notice, np.vstack([earlier, vectors])).tolist()
 
 
-def test_an_upload_that_only_two_nodes_hold_counts_nowhere():
+@pytest.mark.parametrize(("lost", "held"), [(say.Submit, 30), (say.Verdicts, 31)])
+def test_an_upload_that_reached_only_two_nodes_counts_nowhere(lost, held):
     trio = Trio(notice_of(8))
     vectors = trio.contribute(random_rows(30, 8))[1]
-    trio.crash_at = 2, say.Verdicts
+    trio.lose = 2, lost
     with pytest.raises(CrashError):
         trio.contribute([[1] * 8])
-    assert [len(records.entries()) for records in trio.records] == [31, 31, 30]
+    assert [len(records.entries()) for records in trio.records] == [held, held, 30]
     assert trio.opened().tolist() == gram(trio.notice, vectors).tolist()
 
 
@@ -131,3 +132,15 @@ def test_weak_interest_is_reported_less_often():
     rows = [[1, 0.25, 0]] * 2000 + [[0, 0, 0.25]] * 10
     counts = (vectors_of(notice_of(3), tickets_for(len(rows)), rows)[:, :3] > 0).sum(axis=0)
     assert counts.tolist() == [2000, pytest.approx(500, abs=120), 10]
+
+
+def test_an_upload_that_never_counted_can_be_replaced():
+    trio, tickets = Trio(notice_of(2)), tickets_for(1)
+    first, second = (vectors_of(trio.notice, tickets, [row]) for row in ([1, 0], [0, 1]))
+    trio.crash_at = 1, say.Verdicts
+    with pytest.raises(CrashError):
+        trio.submit(1, split(tickets, first))
+    assert trio.ask(1, tickets) == ([False], 0)
+    assert trio.submit(1, split(tickets, second)) == [""]
+    assert trio.ask(1, tickets) == ([True], 1)
+    assert trio.opened().tolist() == gram(trio.notice, second).tolist()

@@ -1,4 +1,4 @@
-"""Writing files: whole or not at all, and with users' text kept as text."""
+"""Our own files: written whole or not at all, and with users' text kept as text."""
 
 import csv
 import os
@@ -13,6 +13,15 @@ from hushrec.errors import InputError
 
 _RISKY = re.compile(r"[=+\-@＝＋－＠\t\r\n]")
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
+
+
+def read_bytes(path: str | os.PathLike[str], wanted: str, limit: int) -> bytes:
+    try:
+        if Path(path).stat().st_size > limit:
+            raise InputError(f"{path}: this is over {limit:,} bytes; name {wanted}")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); name {wanted}") from None
 
 
 @contextmanager
@@ -34,6 +43,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             f"{path}: cannot be written ({error.strerror}); choose a folder that exists, is yours"
             " and has room"
         ) from None
+
+
+def save_bytes(path: str | os.PathLike[str], data: bytes, *, public: bool = False) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+        if public:
+            draft.chmod(0o644)
 
 
 def as_text(cell: str) -> str:

@@ -1,18 +1,17 @@
 """The model file: arrays and JSON in a safetensors container. docs/model-file.md is the spec."""
 
 import os
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 from scipy.sparse import csr_array
 
 from hushrec.data.catalog import Catalog, Item
-from hushrec.data.output import replacing
+from hushrec.data.output import read_bytes, save_bytes
 from hushrec.errors import InputError
 from hushrec.models.card import Card
 from hushrec.models.weights import Weights
@@ -21,6 +20,7 @@ T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
 
 FORMAT_VERSION = 1
+LARGEST_FILE = 2**31
 _FORMAT_KEY = "hushrec-model"
 _MODE_PREFIX = "mode."
 
@@ -40,9 +40,10 @@ def from_json_array(array: NDArray[Any], kind: type[T]) -> T:
     return msgspec.json.decode(array.data, type=kind)
 
 
-def write(path: str | os.PathLike[str], contents: Contents) -> None:
+def encode(contents: Contents) -> bytes:
     weights = contents.weights
     arrays: Arrays = {
+        _FORMAT_KEY: np.array([FORMAT_VERSION], np.int32),
         "card": json_array(contents.card),
         "catalog": json_array(contents.catalog.items),
         "lean": weights.lean,
@@ -53,26 +54,28 @@ def write(path: str | os.PathLike[str], contents: Contents) -> None:
         arrays[f"{name}.columns"] = np.asarray(matrix.indices, np.int32)
         arrays[f"{name}.values"] = matrix.data
     arrays |= {_MODE_PREFIX + name: array for name, array in contents.evidence.items()}
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    with replacing(path) as draft:
-        draft.write_bytes(save(contiguous, {_FORMAT_KEY: str(FORMAT_VERSION)}))
+    return save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+
+
+def decode(data: bytes, source: object) -> Contents:
+    try:
+        arrays = load(data)
+        version = arrays[_FORMAT_KEY].item()
+        if version <= FORMAT_VERSION:
+            return _contents(arrays)
+    except (SafetensorError, LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{source}: this is not a hushrec model, or it is damaged; copy or train it again"
+        ) from None
+    raise InputError(f"{source}: a newer hushrec wrote this model (format {version}); upgrade")
+
+
+def write(path: str | os.PathLike[str], contents: Contents) -> None:
+    save_bytes(path, encode(contents))
 
 
 def read(path: str | os.PathLike[str]) -> Contents:
-    if not Path(path).is_file():
-        raise InputError(f"{path}: no such file; name a model that `hushrec train` wrote")
-    try:
-        with safe_open(path, "numpy") as file:
-            version = int((file.metadata() or {})[_FORMAT_KEY])
-            if version <= FORMAT_VERSION:
-                return _contents({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error}); check its permissions") from None
-    except (SafetensorError, LookupError, TypeError, ValueError):
-        raise InputError(
-            f"{path}: this is not a hushrec model, or it is damaged; copy or train it again"
-        ) from None
-    raise InputError(f"{path}: a newer hushrec wrote this model (format {version}); upgrade")
+    return decode(read_bytes(path, "a model that `hushrec train` wrote", LARGEST_FILE), path)
 
 
 def _contents(arrays: Arrays) -> Contents:

@@ -1,12 +1,19 @@
 """What every mode offers, and the settings that it is trained with."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from hushrec.data.catalog import Catalog, Item
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
 from hushrec.models.model import Model
+
+if TYPE_CHECKING:
+    from litestar import Router
+
+    from hushrec.site.site import Site
+    from hushrec.store.database import Database
+    from hushrec.store.home import Home
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +25,9 @@ class Settings:
     public_items: bool = False  # whether the ids in the events may be named though uncatalogued
     epsilon: float | None = None
     working_set: int | None = None  # the most items whose pairs are counted
+    delta: float | None = None
+    fraction: float | None = None  # of the year's budget
+    base: Model | None = None  # an earlier model, whose releases and spending carry over
 
     def model_among(self, mode: str, names: list[str]) -> str | None:
         if self.model is not None and self.model not in names:
@@ -50,3 +60,11 @@ class Mode(Protocol):
 
     def train(self, histories: Histories, settings: Settings) -> Model:
         """Run the mode's real protocol, with every party in this process."""
+
+    def refresh(self, model: Model, catalog: Catalog) -> Model:
+        """Fit the model again for a changed catalog, without reading any history."""
+
+
+class ServedMode(Protocol):
+    def routes(self, home: "Home", database: "Database") -> "tuple[Router, Site | None]":
+        """The mode's own routes for this party and, if it is a site, what the rest work with."""

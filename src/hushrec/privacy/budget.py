@@ -5,17 +5,27 @@ budget carries noise σ/√f, and rounds whose fractions add up to 1 give the bu
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Annotated
 
 import msgspec
 
 from hushrec.errors import InputError, RefusedError
-from hushrec.privacy.calibration import sigma_for
+from hushrec.privacy.calibration import epsilon_for, sigma_for
 
 YEAR = 365 * 24 * 3600
 DEFAULT_EPSILON = 8.0
 EPSILON_RANGE = (0.05, 50.0)  # beyond it there is no signal left, or no noise
 SMALLEST_FRACTION = 0.001
+
+
+class Spend(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What one release cost."""
+
+    id: str  # the same release costs nothing a second time
+    time: int
+    sigma: Annotated[float, msgspec.Meta(gt=1e-3)]  # its noise, at sensitivity 1
+    delta: Annotated[float, msgspec.Meta(ge=0)] = 0.0  # what naming private items cost besides
 
 
 class Budget(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,16 +53,30 @@ class Budget(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """The noise, at sensitivity 1, for a round on this fraction of the budget."""
         return sigma_for(self.epsilon, self.delta) / math.sqrt(fraction)
 
+    def used(self, spends: Iterable[Spend], now: float) -> float:
+        """The fraction that the last 365 days have taken. Times ahead of the clock count too."""
+        precision, delta = _composed([spend for spend in spends if spend.time > now - YEAR])
+        if delta >= self.delta:
+            return math.inf
+        return precision * sigma_for(self.epsilon, self.delta - delta) ** 2
 
-def fraction_left(spent: Iterable[tuple[int, float]], now: int) -> float:
-    """What remains after these (time, fraction) pairs. Times ahead of the clock count too."""
-    return max(0.0, 1 - math.fsum(fraction for time, fraction in spent if time > now - YEAR))
+    def check(self, new: Sequence[Spend], spent: Sequence[Spend], now: float) -> None:
+        if self.used([*spent, *new], now) > 1 + 1e-9:
+            needed, left = self.used(new, now), max(0, 1 - self.used(spent, now))
+            raise RefusedError(
+                f"over budget: this needs {needed:.1%} of the year's ε={self.epsilon:g},"
+                f" δ={self.delta:.2g} and {left:.1%} is left; spend a smaller --fraction, or wait"
+                " until earlier releases are 365 days old"
+            )
+
+    def lifetime(self, spends: Sequence[Spend]) -> tuple[float, float]:
+        """The (ε, δ) of all these releases together, however old."""
+        precision, delta = _composed(spends)
+        if not precision:
+            return 0.0, 0.0
+        total = max(self.delta, delta + self.delta / 2)
+        return round(epsilon_for(precision**-0.5, total - delta), 6), total
 
 
-def check_affordable(fraction: float, spent: Iterable[tuple[int, float]], now: int) -> None:
-    left = fraction_left(spent, now)
-    if fraction > left + 1e-9:
-        raise RefusedError(
-            f"over budget: this needs {fraction:.1%} of the year's privacy budget and {left:.1%}"
-            " is left; spend less, or wait until earlier rounds are 365 days old"
-        )
+def _composed(spends: Sequence[Spend]) -> tuple[float, float]:
+    return math.fsum(spend.sigma**-2 for spend in spends), math.fsum(s.delta for s in spends)

@@ -1,6 +1,7 @@
 """How much Gaussian noise an (ε, δ) needs: the analytic mechanism of Balle and Wang (2018)."""
 
 import math
+from collections.abc import Callable
 
 
 def _tail(deviations: float) -> float:
@@ -15,12 +16,19 @@ def delta_for(epsilon: float, sigma: float) -> float:
 
 
 def sigma_for(epsilon: float, delta: float) -> float:
-    """The smallest SD that gives (ε, δ) at sensitivity 1.
+    """The smallest SD that gives (ε, δ) at sensitivity 1."""
+    return _smallest(lambda sigma: delta_for(epsilon, sigma) <= delta, 1e6)
 
-    Bisection, unlike a root finder, always ends on the safe side.
-    """
-    low, high = 0.0, 1e6
+
+def epsilon_for(sigma: float, delta: float) -> float:
+    """The smallest ε that noise of this SD gives with δ, up to 700, past which e^ε overflows."""
+    return _smallest(lambda epsilon: delta_for(epsilon, sigma) <= delta, 700)
+
+
+def _smallest(suffices: Callable[[float], bool], high: float) -> float:
+    """Bisection, unlike a root finder, always ends on the safe side."""
+    low = 0.0
     for _ in range(80):
         middle = (low + high) / 2
-        low, high = (low, middle) if delta_for(epsilon, middle) <= delta else (middle, high)
+        low, high = (low, middle) if suffices(middle) else (middle, high)
     return high

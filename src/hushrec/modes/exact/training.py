@@ -3,6 +3,7 @@
 import numpy as np
 
 from hushrec.data.alignment import over
+from hushrec.data.catalog import Catalog
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
 from hushrec.models import content, ease
@@ -22,11 +23,12 @@ _LARGEST_EASE = 30_000  # the dense matrix alone takes 3.6 GB
 
 
 def train(histories: Histories, settings: Settings) -> Model:
-    if settings.epsilon is not None or settings.working_set is not None:
-        raise InputError(
-            "the exact mode adds no noise, so --epsilon and --working-set do not apply;"
-            " drop them, or use --mode shares"
-        )
+    for option in "epsilon", "delta", "fraction", "base", "working_set":
+        if getattr(settings, option) is not None:
+            raise InputError(
+                f"the exact mode adds no noise, so --{option.replace('_', '-')} does not apply;"
+                " drop it, or use --mode shares"
+            )
     name = settings.model_among("exact", [*_FITS, "popular", "content"])
     catalog = settings.catalog_for(histories)
     interest = over(histories, catalog.ids)
@@ -44,3 +46,7 @@ def train(histories: Histories, settings: Settings) -> Model:
     if name == "content":
         weights = content.fit_content(catalog, weights.popularity)
     return Model(Contents(Card("exact", name, GUARANTEE), catalog, weights, {}))
+
+
+def refresh(model: Model, catalog: Catalog) -> Model:
+    raise InputError("an exact model has no budget to save; train it again with the new catalog")

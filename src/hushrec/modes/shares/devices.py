@@ -29,4 +29,4 @@ def run_round(driver: Driver, notice: Notice, histories: Histories) -> Release:
     for batch in uploads(notice, histories, fresh_seeds(len(histories.users))):
         if refusal := next(filter(None, driver.submit(notice.number, batch)), None):
             raise RefusedError(f"the nodes refused an upload: {refusal}")
-    return driver.close(notice.number)
+    return driver.close(notice.number)[0].release

@@ -11,7 +11,7 @@
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import compress
 
 import numpy as np
@@ -24,36 +24,40 @@ from hushrec.errors import RefusedError
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.messages import NODES, Fingerprints, Part, Verdicts
 from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.records import WITHDRAWN, Entry
 from hushrec.protocols.shares.upload import shares_of, well_formed
 from hushrec.protocols.shares.weighting import CAPS, WEIGHTS
 
-MALFORMED = "malformed: a part has the wrong length or a value out of range"
+SECOND_UPLOAD = "a second upload: this ticket was already used in this round"
+WAS_WITHDRAWN = "withdrawn: this ticket cannot be used again in this round"
+MALFORMED = "malformed: a part has the wrong seal or length, or a value out of range"
 DISAGREE = "the parts of the upload disagree"
 INVALID = "invalid: not one weight on an allowed number of items"
 _HALF = (PRIME + 1) // 2
 
 
+def content_of(part: Part) -> bytes:
+    """The hashes of a part's two pieces. A peer may see only that of the piece it holds too."""
+    return hashlib.sha256(part.first).digest() + hashlib.sha256(part.second).digest()
+
+
 class Check:
     """One node's side of the check on one batch. Its methods are called once each, in order."""
 
-    def __init__(self, keys: NodeKeys, notice: Notice, parts: list[Part]) -> None:
+    def __init__(
+        self, keys: NodeKeys, notice: Notice, parts: list[Part], used: Mapping[bytes, Entry]
+    ) -> None:
         self.notice, self.parts = notice, parts
         self._keys = keys
         self._batch = digest(notice.digest, *(f for p in parts for f in (p.ticket, p.upload)))
         self._nonce = fresh_seed()
-        self._objections = ["" if well_formed(keys.node, notice, p) else MALFORMED for p in parts]
+        self.contents = [content_of(part) for part in parts]
         # The first piece is shared with the lower-numbered peer, the second with the higher.
         low, high = sorted(keys.shared)
-        self._hashes = {
-            low: [hashlib.sha256(part.first).digest() for part in parts],
-            high: [hashlib.sha256(part.second).digest() for part in parts],
-        }
-        self.contents = [low + high for low, high in zip(*self._hashes.values(), strict=True)]
-        """What identifies each part's bytes. It stays with this node."""
+        self._hashes = {low: [c[:32] for c in self.contents], high: [c[32:] for c in self.contents]}
+        self._held = [used[part.ticket].upload if part.ticket in used else b"" for part in parts]
+        self._objections = list(self._first_objections(used))
         self._own: Verdicts | None = None
-
-    def object_to(self, place: int, reason: str) -> None:
-        self._objections[place] = self._objections[place] or reason
 
     def fingerprints(self, peer: int) -> Fingerprints:
         return Fingerprints(self.notice.number, self._batch, self._nonce, self._hashes[peer])
@@ -64,11 +68,13 @@ class Check:
         for peer, theirs in peers.items():
             for place, pair in enumerate(zip(theirs.hashes, self._hashes[peer], strict=True)):
                 if pair[0] != pair[1]:
-                    self.object_to(place, DISAGREE)
+                    self._objections[place] = self._objections[place] or DISAGREE
         nonces = (peers[node].nonce if node in peers else self._nonce for node in NODES)
         challenge = digest(self._batch, *nonces)
         values = self._keys.masked(self._combine(challenge), PRIME, b"check", challenge)
-        self._own = Verdicts(self.notice.number, challenge, self._objections, values.tobytes())
+        self._own = Verdicts(
+            self.notice.number, challenge, self._objections, self._held, values.tobytes()
+        )
         return self._own
 
     def refusals(self, peers: Mapping[int, Verdicts]) -> list[str]:
@@ -79,13 +85,34 @@ class Check:
         verdicts = [peers.get(node, own) for node in NODES]
         totals = sum(np.frombuffer(verdict.values, "<i8") for verdict in verdicts) % PRIME
         invalid = [INVALID if total else "" for total in np.asarray(totals).tolist()]
-        reasons = zip(*(verdict.objections for verdict in verdicts), invalid, strict=True)
+        # An earlier upload stands only if all three hold it. Otherwise it never counted.
+        second = [
+            SECOND_UPLOAD if len(set(held)) == 1 and held[0] not in (b"", part.upload) else ""
+            for part, *held in zip(self.parts, *(v.held for v in verdicts), strict=True)
+        ]
+        reasons = zip(*(verdict.objections for verdict in verdicts), second, invalid, strict=True)
         return [next(filter(None, found), "") for found in reasons]
 
     def shares(self, wanted: list[bool]) -> NDArray[np.int64]:
         """The shares of the wanted uploads, to none of which this node objected."""
         rows = list(compress(wanted, self._sound))
         return self._shares if all(rows) else self._shares[rows]
+
+    def _first_objections(self, used: Mapping[bytes, Entry]) -> Iterator[str]:
+        seen = set()
+        for part, content in zip(self.parts, self.contents, strict=True):
+            earlier = used.get(part.ticket)
+            if earlier == WITHDRAWN:
+                yield WAS_WITHDRAWN
+            elif not part.upload or not well_formed(self._keys.node, self.notice, part):
+                yield MALFORMED
+            elif part.ticket in seen or (
+                earlier and earlier.upload == part.upload and earlier.content != content
+            ):
+                yield SECOND_UPLOAD
+            else:
+                yield ""
+            seen.add(part.ticket)
 
     def _combine(self, challenge: bytes) -> NDArray[np.int64]:
         node = self._keys.node

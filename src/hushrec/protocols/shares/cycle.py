@@ -3,56 +3,75 @@
 import math
 import secrets
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from hushrec.data.catalog import Catalog
+from hushrec.errors import InputError
 from hushrec.privacy.budget import Budget
 from hushrec.protocols.shares import plan, pooling
-from hushrec.protocols.shares.notice import Notice
-from hushrec.protocols.shares.release import Release
+from hushrec.protocols.shares.notice import LARGEST_WORKING_SET, Cycle, Notice, Stage
+from hushrec.protocols.shares.release import Kind, Release
 from hushrec.protocols.shares.tally import OPENED_NOISE
 
+SMALLEST_CYCLE = 0.05  # of the year's budget
+_MOSTLY = 0.9  # with public popularity for this share of the items, no census is needed
 
-class Stage(msgspec.Struct, frozen=True):
-    """A round whose items are yet to be chosen."""
 
-    name: Literal["census", "shortlist", "pairs"]
-    fraction: float  # of the cycle's budget
-    size: int  # how many of the most popular items it covers
+def start(stages: list[Stage], fraction: float, now: int, working_set: int | None) -> Cycle:
+    cap = plan.LARGEST_WORKING_SET if working_set is None else working_set
+    if not 1 <= cap <= LARGEST_WORKING_SET:
+        raise InputError(f"--working-set is {cap}: choose from 1 to {LARGEST_WORKING_SET}")
+    if not SMALLEST_CYCLE <= fraction <= 1:
+        raise InputError(f"--fraction is {fraction:g}: choose from {SMALLEST_CYCLE} to 1")
+    return Cycle(stages, float(fraction), now, cap)
 
-    def notice(
-        self, number: int, time: int, budget: float, catalog: Catalog, past: Sequence[Release]
-    ) -> Notice:
-        """`budget` is the fraction of the year's that the whole cycle spends."""
-        if self.name == "census":
-            items = list(catalog.ids)
+
+@dataclass(frozen=True)
+class Planner:
+    """Plans from public figures only."""
+
+    catalog: Catalog
+    people: int
+    budget: Budget
+    network: bytes = b""
+
+    def stages(self, *, pairs: bool = True, seconds: int = 0) -> list[Stage]:
+        """The pairs round, which decides the most, stays open twice as long as a census."""
+        given = [item.popularity for item in self.catalog if item.popularity is not None]
+        public = any(given) and len(given) >= _MOSTLY * len(self.catalog)
+        found = [] if public else plan.census_fractions(len(self.catalog), self.people, self._sigma)
+        scale, unit = 1 if pairs or public else 1 / sum(found), seconds // (len(found) + 2)
+        stages = [
+            Stage("shortlist" if k else "census", f * scale, unit) for k, f in enumerate(found)
+        ]
+        return [*stages, Stage("pairs", 1 - math.fsum(found), 2 * unit)] if pairs else stages
+
+    def notice(self, cycle: Cycle, number: int, now: int, past: Sequence[Release]) -> Notice:
+        """The notice of the cycle's first stage. It carries the rest of the cycle."""
+        stage, *rest = cycle.stages
+        if stage.name == "census":
+            items = list(self.catalog.ids)
             secrets.SystemRandom().shuffle(items)
-            sizes = [len(cut) for cut in np.array_split(items, plan.slice_count(len(items)))]
+            count = plan.slice_count(len(items))
+            sizes = [len(range(k, len(items), count)) for k in range(count)]
         else:
-            top = np.argsort(-pooling.popularity(past, catalog), kind="stable")[: self.size]
-            items, sizes = [catalog.ids[position] for position in np.sort(top)], [len(top)]
-        kind: Literal["census", "pairs"] = "pairs" if self.name == "pairs" else "census"
-        return Notice(number, kind, time, self.fraction * budget, items, sizes)
+            order = np.argsort(-pooling.popularity(past, self.catalog), kind="stable")
+            items = [self.catalog.ids[position] for position in np.sort(order[: self._size(cycle)])]
+            sizes = [len(items)]
+        kind: Kind = "pairs" if stage.name == "pairs" else "census"
+        terms = stage.fraction * cycle.fraction, items, sizes, now + stage.seconds, self.network
+        return Notice(number, kind, now, *terms, replace(cycle, stages=rest))
 
+    @property
+    def _sigma(self) -> float:
+        return OPENED_NOISE * self.budget.sigma()
 
-def stages(catalog: Catalog, people: int, budget: Budget, *, pairs: bool, cap: int) -> list[Stage]:
-    """The working set is sized for the whole year's budget, since the model pools every round."""
-    public = any(item.popularity for item in catalog)
-    sigma = OPENED_NOISE * budget.sigma()
-    censuses = [] if public else plan.census_fractions(len(catalog), people, sigma)
-    last = pairs_stage(1 - sum(censuses), people, budget, cap)
-    scale = 1 if pairs or public else 1 / sum(censuses)
-    shortlist = plan.shortlist_size(len(catalog), last.size)
-    found = [
-        Stage("shortlist", f * scale, shortlist) if k else Stage("census", f * scale, len(catalog))
-        for k, f in enumerate(censuses)
-    ]
-    return [*found, last] if pairs else found
-
-
-def pairs_stage(fraction: float, people: int, budget: Budget, cap: int) -> Stage:
-    sigma = OPENED_NOISE * budget.sigma() / math.sqrt(fraction)
-    return Stage("pairs", fraction, min(plan.working_set_size(people, sigma, cap), cap))
+    def _size(self, cycle: Cycle) -> int:
+        """Sized for the whole year's budget, since the model pools every round."""
+        sigma = self._sigma / math.sqrt(cycle.stages[-1].fraction)
+        size = min(plan.working_set_size(self.people, sigma, cycle.working_set), cycle.working_set)
+        pairs = cycle.stages[0].name == "pairs"
+        return size if pairs else plan.shortlist_size(len(self.catalog), size)

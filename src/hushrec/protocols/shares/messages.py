@@ -2,11 +2,22 @@
 
 import msgspec
 
+from hushrec.privacy.budget import Spend
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
 
 NODES = (0, 1, 2)
 SITE = 3  # whoever drives the nodes and relays their letters
+
+
+class Round(msgspec.Struct, frozen=True):
+    """One line of a node's account of the budget."""
+
+    number: int
+    notice: bytes  # its digest
+    spend: Spend  # timed by the node's own clock: a site could put any time in a notice
+    closed: bool = False
+    roster: bytes = b""  # the digest of the only roster that it may be opened over, once frozen
 
 
 class Part(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -41,6 +52,18 @@ class Close(Message, frozen=True):
     pass
 
 
+class Ask(Message, frozen=True):
+    tickets: list[bytes]
+
+
+class Sync(Message, frozen=True):
+    pass
+
+
+class Repair(Message, frozen=True):
+    pass
+
+
 # From a node to a peer.
 
 
@@ -57,6 +80,7 @@ class Verdicts(Message, frozen=True):
 
     challenge: bytes
     objections: list[str]
+    held: list[bytes]  # the upload id that the sender has under that ticket already, if any
     values: bytes
 
 
@@ -73,7 +97,45 @@ class Answer(Message, frozen=True):
     values: bytes
 
 
+class Hello(Message, frozen=True):
+    nonce: bytes  # drawn when the sender started
+
+
+class Account(Message, frozen=True):
+    """What the sender remembers, for a peer that may have been rolled back."""
+
+    nonce: bytes  # the peer's own, to show that this is no replay
+    rounds: list[Round]
+    notice: Notice | None  # of the latest round
+    entries: dict[bytes, bytes]
+
+
+class Need(Message, frozen=True):
+    tickets: list[bytes]
+
+
+class Pieces(Message, frozen=True):
+    """The pieces that the receiver was sent too, and has lost."""
+
+    asked: list[bytes]
+    pieces: dict[bytes, bytes]  # by ticket ‖ upload id
+
+
 # From a node to the site.
+
+
+class Accepted(Message, frozen=True):
+    signature: bytes = b""  # of the notice; nodes in one process need none
+
+
+class Held(Message, frozen=True):
+    uploads: list[bytes | None]  # for each ticket asked about: its upload id, or b"" if withdrawn
+    people: int
+
+
+class Standing(Message, frozen=True):
+    notice: Notice | None  # of the latest round
+    missing: int  # how many uploads the node has yet to get back from its peers
 
 
 class Done(Message, frozen=True):
@@ -86,6 +148,7 @@ class Checked(Message, frozen=True):
 
 class Opened(Message, frozen=True):
     release: Release
+    signature: bytes = b""
 
 
 class Letter(msgspec.Struct, frozen=True):

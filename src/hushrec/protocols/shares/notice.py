@@ -1,6 +1,7 @@
 """A round's public terms."""
 
 from functools import cached_property
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -15,7 +16,26 @@ LARGEST_WORKING_SET = 10_000
 MOST_PEOPLE = 33_000_000  # their totals, at RADIUS² each, stay below half the modulus
 
 
-class Notice(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A round whose items are yet to be chosen."""
+
+    name: Literal["census", "shortlist", "pairs"]
+    fraction: float  # of its cycle's budget
+    seconds: int = 0  # how long the schedule keeps it open
+
+
+class Cycle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The rounds that remain on the way to one model."""
+
+    stages: list[Stage]
+    fraction: float  # of the year's budget, for all its rounds together
+    started: int
+    working_set: int  # the most items that a pairs round may cover
+
+
+class Notice(
+    msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, dict=True
+):
     """What a round opens, over which items, for what fraction of the year's budget.
 
     The items are cut, in order, into slices of `sizes[k]`. A pairs round has one slice.
@@ -27,6 +47,9 @@ class Notice(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
     fraction: float
     items: list[str]
     sizes: list[int]
+    closes: int = 0  # when the schedule will close it
+    network: bytes = b""  # a digest of the nodes' keys and the budget
+    then: Cycle | None = None  # in the notice, so that a site that lost its place can go on
 
     def __post_init__(self) -> None:
         if not SMALLEST_FRACTION <= self.fraction <= 1:

@@ -1,22 +1,9 @@
 """What a node must remember. It is committed before the node's letters are sent."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-import msgspec
-
-from hushrec.protocols.shares.messages import Answer, Part
+from hushrec.protocols.shares.messages import Answer, Part, Round
 from hushrec.protocols.shares.notice import Notice
-
-
-class Round(msgspec.Struct, frozen=True):
-    """One line of a node's account of the budget."""
-
-    number: int
-    notice: bytes  # its digest
-    fraction: float
-    booked: int  # by this node's own clock: a site could put any time in a notice
-    stage: Literal["open", "closing", "answered"] = "open"
 
 
 class Entry(NamedTuple):
@@ -32,29 +19,37 @@ WITHDRAWN = Entry(b"", b"")
 class Records(Protocol):
     """Every round's line, and the notice, entries, parts and answer of the latest round."""
 
-    def rounds(self) -> list[Round]: ...
+    def rounds(self) -> list[Round]:
+        """In order of number."""
 
     def put_round(self, round_: Round) -> None: ...
 
     def begin(self, notice: Notice) -> None:
         """Make this the latest round, and forget the entries, parts and answer of the last."""
 
-    def notice(self) -> Notice: ...
+    def notice(self) -> Notice | None: ...
 
-    def entries(self, tickets: Iterable[bytes] | None = None) -> dict[bytes, Entry]:
+    def entries(self, tickets: list[bytes] | None = None) -> dict[bytes, Entry]:
         """The entries of these tickets, where they have one, or else all."""
 
-    def keep(self, parts: list[Part], contents: list[bytes]) -> None: ...
+    def keep(self, parts: list[Part], contents: list[bytes], /) -> None:
+        """Store these parts, in place of any under the same tickets."""
 
-    def parts(self, tickets: list[bytes]) -> list[Part]: ...
+    def parts(self, tickets: list[bytes]) -> list[Part]:
+        """The parts of these tickets, where they have one."""
 
     def withdraw(self, tickets: list[bytes]) -> None:
         """Delete these tickets' parts and mark them WITHDRAWN, whether used yet or not."""
 
-    def answer(self) -> Answer: ...
+    def answer(self) -> Answer | None: ...
 
-    def put_answer(self, answer: Answer) -> None:
-        """Store the answer and delete every part."""
+    def put_answer(self, answer: Answer) -> None: ...
+
+    def delete_parts(self) -> None: ...
+
+
+def roster_of(records: Records) -> dict[bytes, bytes]:
+    return {ticket: entry.upload for ticket, entry in records.entries().items() if entry.upload}
 
 
 class MemoryRecords:
@@ -67,22 +62,24 @@ class MemoryRecords:
     def __init__(self, *, keep_parts: bool) -> None:
         self._keep_parts = keep_parts
         self._rounds: dict[int, Round] = {}
+        self.begin(None)
 
     def rounds(self) -> list[Round]:
-        return list(self._rounds.values())
+        return [self._rounds[number] for number in sorted(self._rounds)]
 
     def put_round(self, round_: Round) -> None:
         self._rounds[round_.number] = round_
 
-    def begin(self, notice: Notice) -> None:
+    def begin(self, notice: Notice | None) -> None:
         self._notice = notice
+        self._answer: Answer | None = None
         self._entries: dict[bytes, Entry] = {}
         self._parts: dict[bytes, Part] = {}
 
-    def notice(self) -> Notice:
+    def notice(self) -> Notice | None:
         return self._notice
 
-    def entries(self, tickets: Iterable[bytes] | None = None) -> dict[bytes, Entry]:
+    def entries(self, tickets: list[bytes] | None = None) -> dict[bytes, Entry]:
         wanted = self._entries if tickets is None else tickets
         return {ticket: self._entries[ticket] for ticket in wanted if ticket in self._entries}
 
@@ -93,16 +90,18 @@ class MemoryRecords:
                 self._parts[part.ticket] = part
 
     def parts(self, tickets: list[bytes]) -> list[Part]:
-        return [self._parts[ticket] for ticket in tickets]
+        return [self._parts[ticket] for ticket in tickets if ticket in self._parts]
 
     def withdraw(self, tickets: list[bytes]) -> None:
         for ticket in tickets:
             self._entries[ticket] = WITHDRAWN
             self._parts.pop(ticket, None)
 
-    def answer(self) -> Answer:
+    def answer(self) -> Answer | None:
         return self._answer
 
     def put_answer(self, answer: Answer) -> None:
         self._answer = answer
+
+    def delete_parts(self) -> None:
         self._parts.clear()

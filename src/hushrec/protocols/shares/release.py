@@ -1,7 +1,7 @@
 """What a round makes public."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,3 +25,7 @@ class Release:
     people: list[int]
     noise: float  # the SD in a census total or a diagonal entry; off the diagonal, this over √2
     totals: NDArray[np.float32]
+
+    def header(self) -> dict[str, Any]:
+        """Everything but the totals."""
+        return {name: value for name, value in vars(self).items() if name != "totals"}

@@ -1,0 +1,161 @@
+"""What is sealed and signed when the parties run on different machines.
+
+A device seals each part to its node, bound to the round, the site, the ticket and the upload id.
+A node seals each letter to its peer and signs it. All three sign each notice and each release.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from hushrec.crypto.identity import SEAL_OVERHEAD, SecretKeys, statement
+from hushrec.crypto.streams import SEED_BYTES, derive
+from hushrec.errors import InputError, VerificationError
+from hushrec.protocols.network import Network
+from hushrec.protocols.shares.keys import NodeKeys
+from hushrec.protocols.shares.messages import NODES, Letter, Message, Part
+from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.release import Release
+from hushrec.protocols.shares.upload import PROOF_LENGTH, Upload
+
+CALL_HEADER = "Hushrec-Call"  # the site, the hash of the body, and a signature
+
+
+class Sealed(Message, frozen=True):
+    """A letter between nodes, as the site that relays it sees it."""
+
+    box: bytes
+    signature: bytes
+
+
+class SignedNotice(msgspec.Struct, frozen=True):
+    notice: Notice
+    signatures: list[bytes]
+
+    def verified(self, network: Network) -> Notice:
+        _verify_all(network, self.signatures, notice_statement(network, self.notice), "the notice")
+        return self.notice
+
+
+class SignedRelease(msgspec.Struct, frozen=True):
+    notice: Notice
+    release: Release
+    signatures: list[bytes]
+
+    def verified(self, network: Network) -> Release:
+        signed = release_statement(network, self.notice, self.release)
+        _verify_all(network, self.signatures, signed, "the release")
+        return self.release
+
+
+_MESSAGES = reduce(or_, Message.__subclasses__())
+
+
+def encode(value: object) -> bytes:
+    """MessagePack, with a release's totals as little-endian float32."""
+    return msgspec.msgpack.encode(value, enc_hook=lambda array: array.astype("<f4").tobytes())
+
+
+def decode(data: bytes, kind: Any) -> Any:
+    try:
+        return msgspec.msgpack.decode(
+            data, type=kind, dec_hook=lambda _, b: np.frombuffer(b, "<f4")
+        )
+    except (ValueError, TypeError):
+        raise InputError("a message is malformed; check that all parties run one release") from None
+
+
+def encode_letters(letters: Sequence[Letter]) -> bytes:
+    return encode([(letter.sender, letter.to, letter.body) for letter in letters])
+
+
+def decode_letters(data: bytes) -> list[Letter]:
+    return [Letter(*fields) for fields in decode(data, list[tuple[int, int, _MESSAGES]])]  # type: ignore[valid-type]
+
+
+def notice_statement(network: Network, notice: Notice) -> bytes:
+    return statement(b"notice", network.id, notice.digest)
+
+
+def release_digest(release: Release) -> bytes:
+    return hashlib.sha256(encode(release)).digest()
+
+
+def release_statement(network: Network, notice: Notice, release: Release) -> bytes:
+    return statement(b"release", network.id, notice.digest, release_digest(release))
+
+
+def call_statement(network: Network, node: int, length: int, body_hash: bytes) -> bytes:
+    """What a site signs for each call, so that a node can refuse a stranger's body unread."""
+    return statement(b"call", network.id, bytes([node]), length.to_bytes(8), body_hash)
+
+
+def seal_upload(network: Network, site: str, notice: Notice, upload: Upload) -> list[bytes]:
+    return [
+        node.keys.seal(part.first + part.second, _part_context(site, notice, part))
+        for node, part in zip(network.nodes, upload, strict=True)
+    ]
+
+
+def sealed_sizes(notice: Notice) -> list[int]:
+    with_c = SEAL_OVERHEAD + 8 * (notice.width + PROOF_LENGTH) + SEED_BYTES
+    return [with_c, with_c, SEAL_OVERHEAD + 2 * SEED_BYTES]
+
+
+class Mailroom:
+    """One node's seals and signatures."""
+
+    def __init__(self, keys: SecretKeys, network: Network) -> None:
+        self._keys, self._network = keys, network
+        self.node = [node.keys for node in network.nodes].index(keys.public)
+
+    def node_keys(self) -> NodeKeys:
+        shared = {
+            peer: self._keys.agree(self._network.nodes[peer].keys, b"masks", self._network.id)
+            for peer in NODES
+            if peer != self.node
+        }
+        return NodeKeys(self.node, derive(self._keys.lasting, b"noise"), shared)
+
+    def unseal_part(self, site: str, notice: Notice, part: Part) -> Part:
+        """On its way, a part holds its sealed pieces in `first`. A bad seal leaves it empty."""
+        try:
+            plain = self._keys.unseal(part.first, _part_context(site, notice, part))
+        except VerificationError:
+            plain = b""
+        return Part(part.ticket, part.upload, plain[:-SEED_BYTES], plain[-SEED_BYTES:])
+
+    def seal(self, letter: Letter) -> Letter:
+        context = self._letter_context(letter)
+        box = self._network.nodes[letter.to].keys.seal(encode(letter.body), context)
+        signature = self._keys.sign(statement(context, hashlib.sha256(box).digest()))
+        return Letter(letter.sender, letter.to, Sealed(letter.body.round, box, signature))
+
+    def unseal(self, letter: Letter) -> Letter:
+        sealed, context = letter.body, self._letter_context(letter)
+        if not isinstance(sealed, Sealed) or letter.sender not in NODES or letter.to != self.node:
+            raise VerificationError("a letter from a peer must be sealed to this node and signed")
+        signed = statement(context, hashlib.sha256(sealed.box).digest())
+        self._network.nodes[letter.sender].keys.verify(sealed.signature, signed, "a peer's letter")
+        body = decode(self._keys.unseal(sealed.box, context), _MESSAGES)
+        return Letter(letter.sender, letter.to, body)
+
+    def _letter_context(self, letter: Letter) -> bytes:
+        return statement(b"letter", self._network.id, f"{letter.sender} {letter.to}".encode())
+
+
+def _part_context(site: str, notice: Notice, part: Part) -> bytes:
+    """Without this binding, a site could count one person many times under other tickets."""
+    return statement(b"part", notice.digest, site.encode(), part.ticket, part.upload)
+
+
+def _verify_all(network: Network, signatures: list[bytes], signed: bytes, what: str) -> None:
+    if len(signatures) != len(NODES):
+        raise VerificationError(f"{what} must carry the signatures of all three nodes")
+    for node, signature in zip(network.nodes, signatures, strict=True):
+        node.keys.verify(signature, signed, what)
