@@ -7,17 +7,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hushrec.api import evaluate, load, train
+    from hushrec.api import evaluate, load, refresh, train
     from hushrec.data.catalog import Catalog, Item
     from hushrec.data.events import Events
     from hushrec.data.read_catalog import read_catalog
     from hushrec.data.read_events import read_events
-    from hushrec.errors import HushrecError, InputError, RefusedError
+    from hushrec.errors import (
+        HushrecError,
+        InputError,
+        RefusedError,
+        UnavailableError,
+        VerificationError,
+    )
     from hushrec.models.model import Model, Recommendation
+    from hushrec.modes.shares.client import Client
 
 __version__ = "0.1.0"
 __all__ = [
     "Catalog",
+    "Client",
     "Events",
     "HushrecError",
     "InputError",
@@ -25,20 +33,30 @@ __all__ = [
     "Model",
     "Recommendation",
     "RefusedError",
+    "UnavailableError",
+    "VerificationError",
     "evaluate",
     "load",
     "read_catalog",
     "read_events",
+    "refresh",
     "train",
 ]
 _HOMES = {
-    "api": ("evaluate", "load", "train"),
+    "api": ("evaluate", "load", "refresh", "train"),
     "data.catalog": ("Catalog", "Item"),
     "data.events": ("Events",),
     "data.read_catalog": ("read_catalog",),
     "data.read_events": ("read_events",),
-    "errors": ("HushrecError", "InputError", "RefusedError"),
+    "errors": (
+        "HushrecError",
+        "InputError",
+        "RefusedError",
+        "UnavailableError",
+        "VerificationError",
+    ),
     "models.model": ("Model", "Recommendation"),
+    "modes.shares.client": ("Client",),
 }
 
 

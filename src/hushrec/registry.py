@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 from hushrec.errors import InputError
 
 if TYPE_CHECKING:
-    from hushrec.modes.mode import Mode
+    from hushrec.modes.mode import Mode, ServedMode
 
 DEFAULT_MODE = "shares"
 MODES = ("shares", "exact")
@@ -16,3 +16,8 @@ def mode_named(name: str) -> "Mode":
     if name not in MODES:
         raise InputError(f"there is no mode {name!r}; choose from {', '.join(MODES)}")
     return cast("Mode", import_module(f"hushrec.modes.{name}.training"))
+
+
+def served_mode(name: str) -> "ServedMode":
+    """Apart from the rest of the mode, since training needs no server or database."""
+    return cast("ServedMode", import_module(f"hushrec.modes.{name}.serving"))

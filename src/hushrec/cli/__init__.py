@@ -7,7 +7,7 @@ import typer
 
 import hushrec
 from hushrec import progress
-from hushrec.cli import demo, lists, terminal, training
+from hushrec.cli import calls, demo, lists, parties, terminal, training
 from hushrec.errors import HushrecError
 
 app = typer.Typer(
@@ -24,8 +24,19 @@ for _command in (
     lists.recommend,
     lists.similar,
     training.evaluate,
+    training.refresh,
+    lists.export,
+    parties.init,
+    parties.network,
+    parties.serve,
+    calls.publish,
+    calls.contribute,
+    parties.backup,
+    parties.restore,
 ):
     app.command()(_command)
+for _group in calls.catalog, calls.rounds, parties.keys, calls.ledger:
+    app.add_typer(_group)
 
 
 @app.callback(invoke_without_command=True)

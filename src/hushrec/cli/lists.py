@@ -1,4 +1,4 @@
-"""The commands that use a model: recommend and similar."""
+"""The commands that use a model: recommend, similar and export."""
 
 import sys
 from collections.abc import Iterable
@@ -67,6 +67,17 @@ def similar(
     """List the items that are most like one item."""
     model = _load(path, filtering, output)
     _emit_list(model, model.similar(item, n, **filtering.filters()), filtering.offset, output, json)
+
+
+def export(
+    path: ModelFile,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    n: Count = 10,
+) -> None:
+    """Write a private model's similar-item lists as static files."""
+    from hushrec.site import static
+
+    note(f"Wrote the lists of {static.export(hushrec.load(path), output, n):,} items to {output}.")
 
 
 def show_list(

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,12 +18,18 @@ from hushrec.registry import DEFAULT_MODE, MODES
 
 if TYPE_CHECKING:
     from hushrec.api import Options
+    from hushrec.client.pins import Pins
+    from hushrec.client.transport import Transport
     from hushrec.models.query import Filters
 
 EventsFile = Annotated[Path, Argument(metavar="EVENTS", help="Who borrowed or bought what.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Count = Annotated[int, Option("-n", metavar="N", help="How many items a list holds.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="The party's folder.")]
+Pinned = Annotated[
+    Path | None, Option(metavar="FILE", envvar="HUSHREC_PINS", help="network.json or party.json.")
+]
 Text = str | None
 Texts = list[str] | None
 
@@ -80,8 +87,7 @@ class Reading:
 
 
 @dataclass
-class CatalogFile:
-    catalog: Annotated[Path | None, Option(metavar="FILE", help="The public items.")] = None
+class CatalogReading:
     catalog_item_column: Annotated[Text, _column("the catalog's ids")] = None
     catalog_encoding: Annotated[Text, Option(metavar="NAME", help="As --encoding.")] = None
     catalog_separator: Annotated[Text, Option(metavar="TEXT", help="As --separator.")] = None
@@ -89,13 +95,21 @@ class CatalogFile:
     catalog_sheet: Annotated[Text, Option(metavar="NAME", help="As --sheet.")] = None
     catalog_dates: Annotated[Text, Option(metavar="ORDER", help="As --dates.")] = None
 
-    def read(self) -> "hushrec.Catalog | None":
+    def read_from(self, path: Path) -> "hushrec.Catalog":
         options = {name.split("_")[1]: value for name, value in vars(self).items() if "_" in name}
         try:
-            return None if self.catalog is None else hushrec.read_catalog(self.catalog, **options)
+            return hushrec.read_catalog(path, **options)
         except InputError as error:
             named = re.sub(f"--(?={'|'.join(options)})", "--catalog-", str(error))
             raise InputError(named) from None
+
+
+@dataclass
+class CatalogFile(CatalogReading):
+    catalog: Annotated[Path | None, Option(metavar="FILE", help="The public items.")] = None
+
+    def read(self) -> "hushrec.Catalog | None":
+        return None if self.catalog is None else self.read_from(self.catalog)
 
 
 @dataclass
@@ -113,6 +127,11 @@ class Training:
     working_set: Annotated[
         int | None, Option(metavar="N", help="The most items to pair.  [default: 4000]")
     ] = None
+    fraction: Annotated[
+        float | None, Option(metavar="F", help="Spend this much of the budget.  [default: 1]")
+    ] = None
+    base: Annotated[Path | None, Option(metavar="MODEL", help="Build on this model.")] = None
+    delta: Annotated[float | None, Option(metavar="D", help="At most 1e-6.")] = None
 
     def options(self, catalog: "hushrec.Catalog | None") -> "Options":
         return {
@@ -121,6 +140,9 @@ class Training:
             "public_items": self.public_items,
             "epsilon": self.epsilon,
             "working_set": self.working_set,
+            "delta": self.delta,
+            "fraction": self.fraction,
+            "base": None if self.base is None else hushrec.load(self.base),
         }
 
 
@@ -144,6 +166,24 @@ class Filtering:
             "pins": self.pin or (),
             "boosts": _numbers("--boost", self.boost),
         }
+
+
+@dataclass
+class Calling:
+    site: Annotated[
+        str,
+        Option(
+            metavar="URL|DIR",
+            envvar="HUSHREC_SITE",
+            help="The site's address, with a key in HUSHREC_API_KEY, or its own folder.",
+        ),
+    ] = "."
+    pins: Pinned = None
+
+    def connect(self) -> "tuple[Transport, Pins | None]":
+        from hushrec.client.pins import connect
+
+        return connect(self.site, self.pins, os.environ.get("HUSHREC_API_KEY", "").strip())
 
 
 def check_output(output: Path, *inputs: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""The commands that read events: inspect, train and evaluate."""
+"""The commands that read files and make models: inspect, train, refresh and evaluate."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,12 +11,14 @@ from hushrec.cli.options import (
     Count,
     EventsFile,
     Json,
+    ModelFile,
     Reading,
     Training,
     check_output,
     grouped,
 )
 from hushrec.cli.terminal import note, print_json, say, table
+from hushrec.errors import InputError
 
 if TYPE_CHECKING:
     from hushrec.evaluation.report import Evaluation
@@ -75,6 +77,20 @@ def train(
     say(str(model.guarantee))
     if model.guarantee.private:
         say(ONE_PROCESS)
+
+
+@grouped
+def refresh(
+    path: ModelFile,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    catalog_file: CatalogFile,
+) -> None:
+    """Fit a private model to a changed catalog, at no cost in budget."""
+    check_output(output, catalog_file.catalog)
+    if (catalog := catalog_file.read()) is None:
+        raise InputError("give the new catalog with --catalog FILE")
+    hushrec.refresh(hushrec.load(path), catalog).save(output)
+    say(f"Wrote {output}, over {len(catalog):,} items. No budget was spent.")
 
 
 @grouped

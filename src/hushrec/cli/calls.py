@@ -1,0 +1,192 @@
+"""The commands that call a running party."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+import hushrec
+from hushrec.cli.options import (
+    Calling,
+    CatalogReading,
+    EventsFile,
+    Json,
+    ModelFile,
+    Pinned,
+    Reading,
+    grouped,
+)
+from hushrec.cli.terminal import note, print_json, say, table
+from hushrec.cli.training import describe
+from hushrec.errors import InputError, RefusedError
+
+if TYPE_CHECKING:
+    from hushrec.client.pins import Pins
+    from hushrec.modes.shares.forms import Status
+
+Items = Annotated[list[str], Argument(metavar="ITEM...")]
+catalog = Typer(name="catalog", help="Change a site's catalog.")
+rounds = Typer(name="round", help="Open and close rounds, and see the budget.")
+ledger = Typer(name="ledger", help="Check a party's public log.")
+
+
+@grouped
+def publish(path: ModelFile, calling: Calling, json: Json = False) -> None:
+    """Have a site serve a private model, if the year's budget allows."""
+    from hushrec.models import file
+    from hushrec.modes.shares.evidence import releases_of
+    from hushrec.modes.shares.forms import Status
+
+    model = hushrec.load(path)
+    releases_of(model)  # an exact model must not even be sent
+    transport, _ = calling.connect()
+    reply = transport.send("POST", "/v1/publish", content=file.encode(model.contents))
+    note(f"Published at {transport.url}.")
+    _show(transport.decoded(reply, Status), json)
+
+
+@grouped
+def contribute(path: EventsFile, calling: Calling, reading: Reading, json: Json = False) -> None:
+    """Contribute an export to the open round, as if from each user's device. Rerun to resume."""
+    from hushrec.client.device import fetch_model
+    from hushrec.modes.shares import contributing
+
+    transport, pins = calling.connect()
+    round_ = contributing.OpenRound.fetch(transport, _required(pins))
+    events = reading.events(path, fetch_model(transport, round_.pins.party).catalog)
+    for line in describe(events.summary()):
+        note(line)
+    outcomes = contributing.contribute(round_, events.histories())
+    counted, already = (
+        outcomes.pop(key, 0) for key in (contributing.COUNTED, contributing.ALREADY)
+    )
+    number = round_.notice.number
+    if json:
+        print_json({"round": number, "counted": counted, "already": already, "refused": outcomes})
+    else:
+        say(f"Round {number}: {counted:,} people counted now, and {already:,} tickets used before.")
+    if outcomes:
+        raise RefusedError("; ".join(f"{n:,} refused ({why})" for why, n in outcomes.items()))
+
+
+@catalog.command("import")
+@grouped
+def import_catalog(
+    path: Annotated[Path, Argument(metavar="FILE")],
+    calling: Calling,
+    reading: CatalogReading,
+    replace: Annotated[bool, Option("--replace", help="Remove all other items.")] = False,
+) -> None:
+    """Add or update the items in a file."""
+    body = {"items": reading.read_from(path).items}
+    size = calling.connect()[0].call("PUT" if replace else "PATCH", "/v1/catalog", body)["items"]
+    say(f"The catalog has {size:,} items. The model follows shortly, at no cost in budget.")
+
+
+@catalog.command()
+@grouped
+def hide(
+    items: Items,
+    calling: Calling,
+    undo: Annotated[bool, Option("--undo", help="Show them again.")] = False,
+) -> None:
+    """Take items out of every list, at once."""
+    calling.connect()[0].call("POST", "/v1/catalog/hide", {"items": items, "hidden": not undo})
+    say("Shown again." if undo else "Hidden.")
+
+
+@rounds.command("open")
+@grouped
+def open_round(
+    calling: Calling,
+    fraction: Annotated[
+        float | None, Option(metavar="F", help="Of the year's budget, for the whole cycle.")
+    ] = None,
+    people: Annotated[int | None, Option(metavar="N", help="How many you expect.")] = None,
+    json: Json = False,
+) -> None:
+    """Begin a cycle of rounds. The schedule carries on from there."""
+    _run_round(calling, "POST", "/v1/round/open", {"fraction": fraction, "people": people}, json)
+
+
+@rounds.command("close")
+@grouped
+def close_round(
+    calling: Calling,
+    abandon: Annotated[bool, Option("--abandon", help="Release nothing; it stays spent.")] = False,
+    json: Json = False,
+) -> None:
+    """Release the open round, and open the next of its cycle."""
+    _run_round(calling, "POST", "/v1/round/close", {"abandon": abandon}, json)
+
+
+@rounds.command()
+@grouped
+def status(calling: Calling, json: Json = False) -> None:
+    """Show every round, and how much of the budget is spent."""
+    _run_round(calling, "GET", "/v1/status", None, json)
+
+
+@ledger.command()
+def verify(
+    url: Annotated[str, Argument(metavar="URL", help="A site or node, or its own folder.")],
+    pins: Pinned = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Check against this one, then save the new one.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Check that a served log is signed, whole, and continues an earlier checkpoint."""
+    from hushrec.client.audit import verify_ledger
+    from hushrec.client.pins import connect
+    from hushrec.data.output import read_bytes, save_bytes
+    from hushrec.ledger.checkpoint import parse_checkpoint
+
+    transport, pinned = connect(url, pins, "")
+    earlier = None
+    if checkpoint and checkpoint.exists():
+        saved = read_bytes(checkpoint, "a saved checkpoint", 1 << 20).decode("utf-8-sig", "replace")
+        earlier = parse_checkpoint("\n".join(saved.splitlines()) + "\n")
+    signed = verify_ledger(transport, _required(pinned).party, earlier)
+    if checkpoint:
+        save_bytes(checkpoint, signed.encode(), public=True)
+    size = parse_checkpoint(signed).size
+    if json:
+        print_json({"entries": size, "earlier": earlier and earlier.size})
+    elif earlier:
+        say(f"Verified {size:,} entries, which continue the earlier {earlier.size:,}.")
+    else:
+        say(f"Verified {size:,} entries. With no earlier --checkpoint, a rewrite would not show.")
+
+
+def _required(pins: "Pins | None") -> "Pins":
+    if pins is None:
+        raise InputError("give --pins network.json: keys must not come from the server itself")
+    return pins
+
+
+def _run_round(calling: Calling, method: str, path: str, body: object, json: bool) -> None:
+    from hushrec.modes.shares.forms import Status
+
+    _show(calling.connect()[0].call(method, path, body, reply=Status), json)
+
+
+def _show(found: "Status", json: bool) -> None:
+    if json:
+        print_json(found)
+        return
+    rows = [
+        (
+            *(str(r.number), r.kind, r.state, f"{r.fraction:.1%}", f"{r.items:,}"),
+            "" if r.people is None else f"{r.people:,}",
+            f"{datetime.fromtimestamp(r.closes, UTC):%Y-%m-%d}" if r.state == "open" else "",
+        )
+        for r in found.rounds
+    ]
+    if rows:
+        table(("round", "kind", "state", "budget", "items", "people", "due to close"), rows)
+    say(f"The last 365 days took {found.used:.0%} of the budget of ε={found.epsilon:g}.")
+    say(f"All releases so far add up to ε={found.lifetime_epsilon:.3g}.")
+    if found.problem:
+        say(f"Held up: {found.problem}")

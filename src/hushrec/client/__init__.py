@@ -1,0 +1,1 @@
+"""The calling side: transport, pinned keys, and a device that ranks for itself."""

@@ -1,0 +1,41 @@
+"""Checking a served ledger."""
+
+from hushrec.client.transport import Transport
+from hushrec.errors import VerificationError
+from hushrec.ledger.checkpoint import Checkpoint, verify_checkpoint
+from hushrec.ledger.merkle import Frontier, verify_consistency
+from hushrec.protocols.network import Party
+
+
+def verify_ledger(transport: Transport, party: Party, earlier: Checkpoint | None) -> str:
+    """Return the present checkpoint's note, once these hold:
+
+    1. The pinned key signed it.
+    2. Its log begins with that of the earlier checkpoint.
+    3. The entries that are served are exactly that log.
+    """
+    note = transport.send("GET", "/v1/ledger/checkpoint").text
+    now = verify_checkpoint(note, party.origin, party.keys)
+    if earlier is not None:
+        if earlier.origin != now.origin:
+            raise VerificationError(f"the earlier checkpoint is for {earlier.origin}, another log")
+        if earlier.size > now.size:
+            raise VerificationError(
+                f"the log has {now.size} entries and had {earlier.size}: it was cut short, or"
+                " restored from an older backup"
+            )
+        path = f"/v1/ledger/consistency?old={earlier.size}&new={now.size}"
+        proof = transport.call("GET", path, reply=list[bytes])
+        verify_consistency(earlier.size, now.size, proof, earlier.root, now.root)
+    tree = Frontier()
+    while tree.size < now.size:
+        page = transport.call("GET", f"/v1/ledger/entries?start={tree.size}", reply=list[str])
+        if not page:
+            break
+        for entry in page[: now.size - tree.size]:
+            tree.add(entry.encode())
+    if (tree.size, tree.root()) != (now.size, now.root):
+        raise VerificationError(
+            "the entries do not match the checkpoint: one was edited, dropped or moved"
+        )
+    return note

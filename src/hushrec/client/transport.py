@@ -1,0 +1,93 @@
+"""Calls to another party. Its errors come back as the same hushrec errors."""
+
+import ssl
+from typing import Any
+
+import httpx
+import msgspec
+
+from hushrec import errors
+from hushrec.protocols.network import checked_url, is_loopback
+
+_ERRORS = {
+    error.status: error
+    for error in (
+        errors.BehindError,
+        errors.DeniedError,
+        errors.NotFoundError,
+        errors.RefusedError,
+        errors.VerificationError,
+    )
+}
+
+
+class Problem(msgspec.Struct):
+    """The body of every error."""
+
+    error: str
+
+
+class Transport:
+    def __init__(
+        self, url: str, certificate: str = "", key: str = "", timeout: float = 600
+    ) -> None:
+        self.url = checked_url(url)
+        if not (key.isascii() and key.isprintable()):
+            raise errors.InputError("that is not an API key; copy it again, without line ends")
+        self._http = httpx.Client(
+            base_url=self.url,
+            verify=_trusting(certificate)
+            if url.startswith("https")
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(timeout, connect=10),
+            trust_env=not is_loopback(httpx.URL(url).host),  # plain HTTP must not reach a proxy
+        )
+
+    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        try:
+            response = self._http.request(method, path, **options)
+        except httpx.RequestError as error:
+            raise errors.UnavailableError(
+                f"{self.url} cannot be reached ({error or type(error).__name__}); check that it is"
+                " running and that its certificate is the pinned one, then try again"
+            ) from None
+        if response.status_code in (200, 304):
+            return response
+        status = response.status_code
+        try:
+            message = msgspec.json.decode(response.content, type=Problem).error
+        except ValueError:
+            raise errors.UnavailableError(
+                f"{self.url} answered {status}; check the address"
+            ) from None
+        raise _ERRORS.get(status, errors.InputError if status < 500 else errors.UnavailableError)(
+            message
+        )
+
+    def call(self, method: str, path: str, body: object = None, *, reply: Any = Any) -> Any:
+        """JSON in, JSON out."""
+        content = None if body is None else msgspec.json.encode(body)
+        headers = {"Content-Type": "application/json"}
+        return self.decoded(self.send(method, path, content=content, headers=headers), reply)
+
+    def decoded(self, response: httpx.Response, reply: Any) -> Any:
+        try:
+            return msgspec.json.decode(response.content, type=reply)
+        except ValueError:
+            raise errors.UnavailableError(
+                f"{self.url} did not answer as hushrec does; check the address and its release"
+            ) from None
+
+    def close(self) -> None:
+        self._http.close()
+
+
+def _trusting(certificate: str) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    try:
+        if certificate:
+            context.load_verify_locations(cadata=certificate)
+    except (ssl.SSLError, TypeError):
+        raise errors.InputError("a pinned certificate is damaged; get the file again") from None
+    return context

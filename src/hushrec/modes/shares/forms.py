@@ -1,0 +1,73 @@
+"""The bodies of a site's requests and replies about rounds. In JSON, bytes are base64."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from hushrec.protocols.shares.release import Kind
+
+MOST_A_CALL = 1000  # users, tickets or uploads
+LARGEST_UPLOADS = 32 << 20  # bytes in one call
+State = Literal["opening", "open", "closing", "released", "abandoned"]
+_FEW = Meta(max_length=MOST_A_CALL)
+
+
+class Form(msgspec.Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Users(Form):
+    users: Annotated[list[Annotated[str, Meta(min_length=1, max_length=1000)]], _FEW]
+
+
+class TicketList(Form):
+    tickets: Annotated[list[str], _FEW]
+
+
+class SealedUpload(Form):
+    ticket: str
+    upload: Annotated[bytes, Meta(min_length=16, max_length=16)]
+    parts: Annotated[list[bytes], Meta(min_length=3, max_length=3)]
+
+
+class Uploads(Form):
+    uploads: Annotated[list[SealedUpload], _FEW]
+
+
+class Outcomes(Form):
+    refusals: list[str]  # for each upload; "" where all three nodes hold it durably
+
+
+class Used(Form):
+    used: list[bool]
+
+
+class Opening(Form):
+    """Both apply to a new cycle only."""
+
+    fraction: float | None = None
+    people: Annotated[int, Meta(ge=1, le=10**9)] | None = None
+
+
+class Closing(Form):
+    abandon: bool = False
+
+
+class RoundSummary(Form):
+    number: int
+    kind: Kind
+    state: State
+    fraction: float
+    items: int
+    opened: int
+    closes: int
+    people: int | None = None  # once released; in a status, also so far
+
+
+class Status(Form):
+    epsilon: float  # the budget for a year
+    used: float  # the fraction of it that the last 365 days took
+    lifetime_epsilon: float
+    rounds: list[RoundSummary]
+    problem: str = ""  # what is holding the rounds up

@@ -1,0 +1,1 @@
+"""A site's part in rounds, and the publishing of models trained elsewhere."""

@@ -1,0 +1,108 @@
+"""The site's record of the rounds. Each change is one transaction, with its ledger entry."""
+
+import time
+from typing import NamedTuple
+
+import sqlalchemy as sql
+from msgspec.structs import replace
+
+from hushrec.errors import NotFoundError
+from hushrec.modes.shares.entries import notice_entry, release_entry
+from hushrec.modes.shares.forms import RoundSummary, State
+from hushrec.modes.shares.site import pool
+from hushrec.privacy.budget import Budget, Spend
+from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.sealing import SignedNotice, SignedRelease, decode, encode
+from hushrec.site import account
+from hushrec.store import ledger
+from hushrec.store.database import Database, Transaction, metadata, put_rows
+
+rounds = sql.Table(
+    "site_rounds",
+    metadata,
+    sql.Column("number", sql.BigInteger, primary_key=True, autoincrement=False),
+    sql.Column("summary", sql.LargeBinary, nullable=False),
+    sql.Column("notice", sql.LargeBinary, nullable=False),
+)
+
+
+class Round(NamedTuple):
+    summary: RoundSummary
+    signed: SignedNotice  # without signatures while it is opening
+
+    @property
+    def notice(self) -> Notice:
+        return self.signed.notice
+
+    @property
+    def finished(self) -> bool:
+        return self.summary.state in ("released", "abandoned")
+
+
+class Book:
+    def __init__(self, database: Database, budget: Budget) -> None:
+        self._database, self._budget = database, budget
+        with database.reading() as tx:
+            self.latest = _find(tx, tx.scalar(sql.select(sql.func.max(rounds.c.number))))
+
+    def current(self) -> SignedNotice:
+        if (latest := self.latest) is None or latest.summary.state != "open":
+            raise NotFoundError("no round is open; try later, or run `hushrec round open`")
+        return latest.signed
+
+    def summaries(self) -> list[RoundSummary]:
+        with self._database.reading() as tx:
+            stored = tx.scalars(sql.select(rounds.c.summary).order_by(rounds.c.number))
+            return [decode(summary, RoundSummary) for summary in stored]
+
+    def release(self, number: int) -> SignedRelease:
+        with self._database.reading() as tx:
+            round_, found = _find(tx, number), pool.find(tx, number)
+        if round_ is None or found is None:
+            raise NotFoundError(f"round {number} has no release; /v1/rounds lists the rounds")
+        return SignedRelease(round_.notice, *found)
+
+    def check_affordable(self, notice: Notice) -> None:
+        """The nodes keep their own accounts. This one also holds what the site has published."""
+        with self._database.reading() as tx:
+            account.check(tx, self._budget, [self._spend(notice)], time.time())
+
+    def record(
+        self, signed: SignedNotice, state: State, release: SignedRelease | None = None
+    ) -> None:
+        notice = signed.notice
+        summary = RoundSummary(
+            notice.number, notice.kind, state, notice.fraction, len(notice.items), notice.time,
+            notice.closes, sum(release.release.people) if release else None,
+        )  # fmt: skip
+        previous = self.latest
+        with self._database.writing() as tx:
+            if previous and previous.notice.number < notice.number and not previous.finished:
+                _put(tx, Round(replace(previous.summary, state="abandoned"), previous.signed))
+            if _find(tx, notice.number) is None:
+                account.book(tx, [self._spend(notice)])
+                ledger.append(tx, [notice_entry(notice)])
+            _put(tx, Round(summary, signed))
+            if release:
+                pool.add(tx, notice.number, release.release, release.signatures)
+                ledger.append(tx, [release_entry(notice, release.release)])
+        if previous is None or previous.notice.number <= notice.number:
+            self.latest = Round(summary, signed)
+
+    def _spend(self, notice: Notice) -> Spend:
+        return Spend(notice.digest.hex(), notice.time, self._budget.sigma(notice.fraction))
+
+
+def _find(tx: Transaction, number: int | None) -> Round | None:
+    row = tx.execute(rounds.select().where(rounds.c.number == number)).first()
+    if row is None:
+        return None
+    return Round(decode(row.summary, RoundSummary), decode(row.notice, SignedNotice))
+
+
+def _put(tx: Transaction, round_: Round) -> None:
+    number = round_.notice.number
+    row = {"number": number, "summary": encode(round_.summary), "notice": encode(round_.signed)}
+    put_rows(tx, rounds, [row])
+    if round_.summary.state == "abandoned":
+        ledger.append(tx, [{"what": "abandoned", "round": number}])

@@ -1,0 +1,131 @@
+"""The network's first site opens and closes its rounds, by command and on the schedule.
+
+A round goes from opening to open to closing to released. Whatever a crash or an outage leaves
+half done, the next command or tick finishes, since every command to the nodes can be repeated.
+"""
+
+import threading
+import time
+from contextlib import suppress
+
+from hushrec.errors import RefusedError, UnavailableError
+from hushrec.modes.shares.forms import Opening
+from hushrec.modes.shares.site import pool
+from hushrec.modes.shares.site.book import Book, Round
+from hushrec.privacy.budget import YEAR, Spend
+from hushrec.protocols.network import Network
+from hushrec.protocols.shares import cycle
+from hushrec.protocols.shares.driver import Driver
+from hushrec.protocols.shares.notice import Cycle, Notice
+from hushrec.protocols.shares.sealing import SignedNotice, SignedRelease
+from hushrec.site import account, catalog
+from hushrec.site.site import Site
+
+
+class Leader:
+    def __init__(self, site: Site, network: Network, book: Book, driver: Driver) -> None:
+        self._site, self._network, self._book, self._driver = site, network, book, driver
+        self._settings = site.home.settings
+        self._period = YEAR // self._settings.releases_a_year
+        self._lock = threading.Lock()
+        self._in_step = False  # whether the nodes are known to have no later round than the book
+
+    def open(self, wanted: Opening) -> None:
+        with self._lock:
+            self._catch_up()
+            self._finish()
+            latest = self._book.latest
+            under_way = latest and (not latest.finished or _continues(latest))
+            if under_way and wanted != Opening():
+                raise RefusedError("a cycle is under way, with its terms; close its rounds first")
+            if latest is None or latest.finished:
+                self._open_next(wanted)
+
+    def close(self, *, abandon: bool) -> None:
+        """The next round of the same cycle opens straight away."""
+        with self._lock:
+            with suppress(UnavailableError):  # the close is noted, and waits for the nodes
+                self._catch_up()
+            if (latest := self._book.latest) is None or latest.finished:
+                raise RefusedError("no round is open; `hushrec round open` opens one")
+            self._book.record(latest.signed, "abandoned" if abandon else "closing")
+            self._finish()
+            if self._book.latest and _continues(self._book.latest):
+                self._open_next(Opening())
+
+    def tick(self) -> None:
+        with self._lock:
+            self._catch_up()
+            now, latest = time.time(), self._book.latest
+            if latest is None:
+                return
+            on_schedule = self._settings.schedule
+            if on_schedule and latest.summary.state == "open" and now >= latest.notice.closes:
+                self._book.record(latest.signed, "closing")
+            latest = self._finish() or latest
+            started = latest.notice.then.started if latest.notice.then else latest.notice.time
+            due = on_schedule and latest.finished and now >= started + self._period
+            if due or _continues(latest):
+                self._open_next(Opening())
+
+    def _catch_up(self) -> None:
+        """After a crash or a restore, the nodes may know of a round that the book lacks."""
+        if not self._in_step:
+            notice, latest = self._driver.sync(), self._book.latest
+            if notice and notice.number > (latest.notice.number if latest else 0):
+                self._book.record(SignedNotice(notice, []), "opening")
+            self._in_step = True
+
+    def _finish(self) -> Round | None:
+        latest = self._book.latest
+        if latest and latest.summary.state == "opening":
+            self._collect_signatures(latest.notice)
+        elif latest and latest.summary.state == "closing":
+            copies = self._driver.close(latest.notice.number)
+            signed = SignedRelease(latest.notice, copies[0].release, [c.signature for c in copies])
+            signed.verified(self._network)
+            self._book.record(latest.signed, "released", signed)
+        return self._book.latest
+
+    def _open_next(self, wanted: Opening) -> None:
+        latest, now = self._book.latest, int(time.time())
+        with self._site.database.reading() as tx:
+            items, past, spent = catalog.read(tx), pool.recent(tx), account.spent(tx)
+        if not len(items):
+            raise RefusedError("the catalog is empty; run `hushrec catalog import FILE` first")
+        turnout = sum(past[-1].people) if past else None
+        people = wanted.people or turnout or self._network.people
+        planner = cycle.Planner(items, people, self._network.budget, self._network.id)
+        todo = latest.notice.then if latest and _continues(latest) else None
+        if todo is None:
+            fraction = (
+                1 / self._settings.releases_a_year if wanted.fraction is None else wanted.fraction
+            )
+            stages = planner.stages(seconds=self._period)
+            todo = cycle.start(stages, fraction, now, self._settings.working_set)
+            self._check_cycle_fits(todo, spent, now)
+        notice = planner.notice(todo, latest.notice.number + 1 if latest else 1, now, past)
+        self._book.check_affordable(notice)
+        self._collect_signatures(notice)
+
+    def _check_cycle_fits(self, todo: Cycle, spent: list[Spend], now: int) -> None:
+        """Do not begin with a census whose pairs round the budget will not allow when it is due."""
+        budget, planned = self._network.budget, list(spent)
+        for stage in todo.stages:
+            spend = Spend("", now, budget.sigma(stage.fraction * todo.fraction))
+            budget.check([spend], planned, now)
+            planned.append(spend)
+            now += stage.seconds
+
+    def _collect_signatures(self, notice: Notice) -> None:
+        self._in_step = False  # if this fails, some of the nodes may have opened the round
+        signed = SignedNotice(notice, self._driver.open(notice))
+        signed.verified(self._network)
+        self._book.record(signed, "open")
+        self._in_step = True
+
+
+def _continues(round_: Round) -> bool:
+    """Whether its cycle has another round to open. Abandoning a round ends its cycle."""
+    then = round_.notice.then
+    return round_.summary.state == "released" and bool(then and then.stages)

@@ -1,0 +1,107 @@
+"""A site's routes for publishing and for rounds."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from litestar import Router, get, post
+from litestar.params import Parameter
+
+from hushrec.errors import RefusedError
+from hushrec.models import file
+from hushrec.models.model import Model
+from hushrec.modes.shares import forms
+from hushrec.modes.shares.site import pool
+from hushrec.modes.shares.site.rounds import Rounds
+from hushrec.protocols.shares.sealing import SignedNotice, encode
+from hushrec.site import account
+from hushrec.site.routes.access import needing
+from hushrec.site.site import Site
+
+LARGEST_MODEL = 1 << 30  # bytes
+
+
+def site_routes(site: Site, joined: Rounds | None) -> Router:
+    def rounds() -> Rounds:
+        if joined is None:
+            raise RefusedError(
+                "this site has no network.json, so it runs no rounds; join a network, or use"
+                " `hushrec train` and `hushrec publish`"
+            )
+        return joined
+
+    def status() -> forms.Status:
+        budget = site.home.budget
+        with site.database.reading() as tx:
+            spent = account.spent(tx)
+        summaries, problem = joined.with_turnout() if joined else ([], "")
+        used, (lifetime, _) = min(budget.used(spent, time.time()), 1), budget.lifetime(spent)
+        return forms.Status(
+            budget.epsilon, used, lifetime, summaries, problem or site.chores.problem
+        )
+
+    @post("/publish", request_max_body_size=LARGEST_MODEL, **needing(site, "publish"))
+    def publish(body: bytes) -> forms.Status:
+        """Serve a private model file from `hushrec train`, if the year's budget allows."""
+        model = Model(file.decode(body, "the request"))
+        with site.database.writing() as tx:
+            pool.publish(tx, site.home.budget, model, int(time.time()))
+        site.showcase.refit()
+        return status()
+
+    @get("/status", **needing(site, "rounds"))
+    def show_status() -> forms.Status:
+        """The budget's account, and every round."""
+        return status()
+
+    @post("/round/open", **needing(site, "rounds"))
+    def open_round(data: forms.Opening) -> forms.Status:
+        """Open the next round, unless one is open."""
+        rounds().runner.open(data)
+        return status()
+
+    @post("/round/close", **needing(site, "rounds"))
+    def close_round(data: forms.Closing) -> forms.Status:
+        """Close the open round, serve a model that includes it, and open the next of its cycle."""
+        rounds().runner.close(abandon=data.abandon)
+        site.showcase.refit()
+        return status()
+
+    @get("/round", sync_to_thread=False)
+    def notice() -> SignedNotice:
+        """The open round's notice, signed by the three nodes."""
+        return rounds().book.current()
+
+    @get("/rounds", sync_to_thread=True)
+    def summaries() -> list[forms.RoundSummary]:
+        return rounds().book.summaries()
+
+    @get("/rounds/{number:int}/release", sync_to_thread=True, media_type="application/msgpack")
+    def release(number: Annotated[int, Parameter(ge=1, le=2**62)]) -> bytes:
+        """A round's notice and noisy totals, signed by the three nodes."""
+        return encode(rounds().book.release(number))
+
+    @post("/tickets", **needing(site, "tickets"))
+    def tickets(data: forms.Users) -> forms.TicketList:
+        """Each signed-in user's one ticket for the open round. The ids are not stored or logged."""
+        return forms.TicketList(rounds().issue(data.users))
+
+    @post("/tickets/used", sync_to_thread=True, status_code=200)
+    def used(data: forms.TicketList) -> forms.Used:
+        """Whether each ticket counts already, or was withdrawn."""
+        return forms.Used(rounds().used(data.tickets))
+
+    @post("/uploads", status_code=200, request_max_body_size=forms.LARGEST_UPLOADS)
+    async def uploads(data: forms.Uploads) -> forms.Outcomes:
+        """Relay sealed uploads to the nodes. After an error, send them again."""
+        return forms.Outcomes(await asyncio.wrap_future(rounds().submit(data.uploads)))
+
+    @post("/withdrawals", sync_to_thread=True, status_code=200)
+    def withdraw(data: forms.TicketList) -> forms.TicketList:
+        """Take these tickets' uploads out of the open round, and use the tickets up."""
+        rounds().withdraw(data.tickets)
+        return data
+
+    running = [publish, show_status, open_round, close_round, notice, summaries, release]
+    taking_part = [tickets, used, uploads, withdraw]
+    return Router("/v1", route_handlers=[*running, *taking_part], tags=["rounds"])

@@ -1,0 +1,1 @@
+"""Assembles a party into a server."""

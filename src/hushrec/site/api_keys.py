@@ -1,0 +1,63 @@
+"""API keys. Each has a name and scopes, and only its hash is stored."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from collections.abc import Collection
+
+import sqlalchemy as sql
+
+from hushrec.errors import DeniedError, InputError
+from hushrec.store import ledger
+from hushrec.store.database import Transaction, metadata
+
+SCOPES = ("catalog", "publish", "rounds", "tickets")
+
+api_keys = sql.Table(
+    "api_keys",
+    metadata,
+    sql.Column("hash", sql.LargeBinary, primary_key=True),
+    sql.Column("name", sql.Text, nullable=False),
+    sql.Column("scopes", sql.Text, nullable=False),
+)
+
+
+def add(tx: Transaction, name: str, scopes: Collection[str]) -> str:
+    """Return the new key, which cannot be shown again."""
+    if not scopes or not set(scopes) <= set(SCOPES):
+        raise InputError(f"give a key one or more of the scopes {', '.join(SCOPES)}")
+    if not re.fullmatch(r"[\w.-]{1,64}", name) or name in listed(tx):
+        raise InputError("give the key a name of its own, of letters, digits, dots and dashes")
+    key, granted = "hush_" + secrets.token_urlsafe(32), sorted(set(scopes))
+    tx.execute(api_keys.insert().values(hash=_hash(key), name=name, scopes=" ".join(granted)))
+    ledger.append(tx, [{"what": "api key added", "name": name, "scopes": granted}])
+    return key
+
+
+def revoke(tx: Transaction, name: str) -> None:
+    if name not in listed(tx):
+        raise InputError(f"there is no key named {name!r}; `hushrec keys list` shows them")
+    tx.execute(api_keys.delete().where(api_keys.c.name == name))
+    ledger.append(tx, [{"what": "api key revoked", "name": name}])
+
+
+def listed(tx: Transaction) -> dict[str, list[str]]:
+    rows = tx.execute(api_keys.select().order_by(api_keys.c.name))
+    return {row.name: row.scopes.split() for row in rows}
+
+
+def require(tx: Transaction, key: str, scope: str, owner_key: str) -> None:
+    if hmac.compare_digest(_hash(key), _hash(owner_key)):
+        return
+    scopes = tx.scalar(sql.select(api_keys.c.scopes).where(api_keys.c.hash == _hash(key)))
+    if scope not in (scopes or "").split():
+        raise DeniedError(
+            f"this needs an API key with the scope {scope!r}; make one with `hushrec keys add`,"
+            " and send it as `Authorization: Bearer KEY`"
+        )
+
+
+def _hash(key: str) -> bytes:
+    """A key is 256 random bits, so a plain hash cannot be reversed."""
+    return hashlib.sha256(key.encode()).digest()

@@ -1,0 +1,1 @@
+"""The HTTP routes that do not depend on the mode."""

@@ -1,0 +1,1 @@
+"""What a party keeps: its folder, and its database on SQLite or PostgreSQL."""

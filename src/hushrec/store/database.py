@@ -1,0 +1,125 @@
+"""Transactions, on SQLite and PostgreSQL alike."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+
+from hushrec.errors import InputError, UnavailableError
+
+Transaction = sql.Connection
+metadata = sql.MetaData()
+
+_LOCK = 0x6875736872656321  # "hushrec!", the advisory lock that writers queue for
+_BEGIN = {  # to write, and to read
+    "sqlite": ("BEGIN IMMEDIATE", "BEGIN"),
+    "postgresql": (
+        f"SELECT pg_advisory_xact_lock({_LOCK})",
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+    ),
+}
+_KEYS_A_QUERY = 5000
+
+
+class Database:
+    """One writer at a time, across processes. A commit is on disk before it returns."""
+
+    def __init__(self, location: str | Path) -> None:
+        """A path is a SQLite file, and a string a PostgreSQL URL."""
+        if isinstance(location, Path):
+            url = sql.URL.create("sqlite", database=str(location))
+            self._engine = sql.create_engine(
+                url, hide_parameters=True, connect_args={"timeout": 60}
+            )
+            sql.event.listen(self._engine, "connect", _configure_sqlite)
+        else:
+            self._engine = _postgres_engine(location)
+
+    def writing(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(_BEGIN[self._engine.name][0])
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """One consistent view, which does not wait for writers."""
+        return self._transaction(_BEGIN[self._engine.name][1])
+
+    def migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "hushrec.store:migrations")
+        with self.writing() as tx:
+            config.attributes["connection"] = tx
+            try:
+                command.upgrade(config, "head")
+            except CommandError:
+                raise InputError("a newer hushrec wrote this database; upgrade") from None
+
+    def scrub(self, table: sql.Table) -> None:
+        """Take a table's deleted rows out of the database's files."""
+        with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            sqlite = self._engine.name == "sqlite"
+            order = "PRAGMA wal_checkpoint(TRUNCATE)" if sqlite else f"VACUUM FULL {table.name}"
+            connection.exec_driver_sql(order)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
+        try:
+            with self._engine.begin() as tx:
+                tx.exec_driver_sql(begin)
+                yield tx
+        except sql.exc.OperationalError as error:
+            cause = str(error.orig).splitlines()[0]
+            raise UnavailableError(
+                f"the database failed ({cause}); check that it is running and has room"
+            ) from None
+
+
+def rows_by_key(tx: Transaction, table: sql.Table, keys: Collection[Any]) -> Iterator[Any]:
+    for chosen in _among(table, keys):
+        yield from tx.execute(table.select().where(chosen))
+
+
+def delete_rows(tx: Transaction, table: sql.Table, keys: Collection[Any]) -> None:
+    for chosen in _among(table, keys):
+        tx.execute(table.delete().where(chosen))
+
+
+def put_rows(tx: Transaction, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert rows, in place of any with the same key, which is the first column."""
+    if rows:
+        delete_rows(tx, table, [row[table.columns[0].name] for row in rows])
+        tx.execute(table.insert(), rows)
+
+
+def _among(table: sql.Table, keys: Collection[Any]) -> Iterator[sql.ColumnElement[bool]]:
+    listed = list(keys)
+    for start in range(0, len(listed), _KEYS_A_QUERY):
+        yield table.columns[0].in_(listed[start : start + _KEYS_A_QUERY])
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    for setting in "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON":
+        connection.execute(f"PRAGMA {setting}")
+
+
+def _postgres_engine(location: str) -> sql.Engine:
+    scheme, _, rest = location.partition("://")
+    try:
+        if scheme in ("postgresql", "postgres", "postgresql+psycopg"):
+            url = f"postgresql+psycopg://{rest}"
+            return sql.create_engine(url, hide_parameters=True, pool_pre_ping=True)
+    except ImportError:
+        raise InputError(
+            "PostgreSQL needs an extra: in hushrec's folder, run pip install '.[postgres]'"
+        ) from None
+    except (sql.exc.ArgumentError, ValueError):
+        pass
+    raise InputError(
+        "give the database as postgresql://user:password@host/name, or none for SQLite"
+    )

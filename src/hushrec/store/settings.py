@@ -1,0 +1,65 @@
+"""A party's settings.toml."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from hushrec.data.output import read_bytes
+from hushrec.errors import InputError
+from hushrec.privacy.budget import DEFAULT_EPSILON, Budget
+
+DEFAULT_PEOPLE = 100_000
+
+
+class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    mode: Literal["shares"] = "shares"
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8700
+    tls_certificate: str = ""
+    tls_key: str = ""
+    database: str = ""
+    epsilon: float = DEFAULT_EPSILON
+    people: Annotated[int, Meta(ge=1)] = DEFAULT_PEOPLE
+    schedule: bool = True
+    releases_a_year: Annotated[int, Meta(ge=1, le=20)] = 4
+    working_set: Annotated[int, Meta(ge=1, le=10_000)] = 4000
+
+    def __post_init__(self) -> None:
+        Budget.for_people(self.epsilon, self.people)
+
+    @property
+    def budget(self) -> Budget:
+        return Budget.for_people(self.epsilon, self.people)
+
+    def as_toml(self, role: str) -> str:
+        comments = _COMMENTS | (_SITE_COMMENTS if role == "site" else {})
+        values = {name: json.dumps(getattr(self, name), ensure_ascii=False) for name in comments}
+        return "".join(f"{comments[name]}{name} = {value}\n" for name, value in values.items())
+
+
+_COMMENTS = {
+    "mode": "",
+    "host": "\n# Where to listen. Any address but this machine's own needs TLS.\n",
+    "port": "",
+    "tls_certificate": "\n# PEM files, relative to this folder. Without them, plain HTTP.\n",
+    "tls_key": "",
+    "database": "\n# A PostgreSQL URL, or nothing for SQLite in this folder.\n",
+}
+_SITE_COMMENTS = {
+    "epsilon": "\n# The year's budget, and the most people expected. network.json has its own.\n",
+    "people": "",
+    "schedule": "\n# For a network's first site, once `round open` has begun the first round.\n",
+    "releases_a_year": "",
+    "working_set": "",
+}
+
+
+def read_settings(path: Path) -> ServerSettings:
+    data = read_bytes(path, "a folder that `hushrec init` made", 1 << 20)
+    try:
+        return msgspec.toml.decode(data.decode("utf-8-sig"), type=ServerSettings)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}; correct that setting") from None

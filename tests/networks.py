@@ -1,0 +1,111 @@
+"""Real parties in their own processes, on either database."""
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hushrec.client.pins import connect
+from hushrec.errors import HushrecError
+from hushrec.modes.shares import forms
+from hushrec.modes.shares.contributing import OpenRound
+from hushrec.protocols.shares.sealing import SignedRelease, decode
+from hushrec.service.trial import NODE_NAMES, Trial, free_ports
+from hushrec.store.home import Home
+
+ITEMS = [f"item-{k}" for k in range(6)]
+
+
+def eventually(attempt, seconds=60):
+    """Try until it neither raises one of our errors nor returns something false."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if result := attempt():
+                return result
+            assert time.monotonic() < deadline
+        except HushrecError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.1)
+
+
+class Net(Trial):
+    def __init__(self, folder, new_database, *, sites=("shop",), nodes=NODE_NAMES, **settings):
+        super().__init__(folder)
+        self._transports = {}
+        for name, port in zip([*nodes, *sites], free_ports(len(nodes) + len(sites)), strict=True):
+            role, own = ("site", settings) if name in sites else ("node", {})
+            self.add(name, role, port, database=new_database(), **own)
+        if nodes:
+            self.join(2000)
+
+    def __exit__(self, *_):
+        for name in self.processes:
+            self.kill(name)
+        for transport, _pins in self._transports.values():
+            transport.close()
+        self._transports.clear()
+
+    def faulty(self):
+        self.command = sys.executable, str(Path(__file__).with_name("faulty_server.py"))
+        return self
+
+    def kill(self, name):
+        self.processes[name].kill()
+        self.processes[name].wait()
+
+    def move(self, name, folder):
+        self.homes[name] = Home(folder)
+
+    def url(self, name="shop"):
+        return self.homes[name].party.url
+
+    def owner(self, name="shop"):
+        if name not in self._transports:
+            self._transports[name] = connect(str(self.homes[name].folder), None, "")
+        return self._transports[name]
+
+    def call(self, method, path, body=None, site="shop", **options):
+        return self.owner(site)[0].call(method, path, body, **options)
+
+    def import_items(self, ids=ITEMS, site="shop"):
+        """With public popularity, so that each cycle is one pairs round."""
+        self.call("PUT", "/v1/catalog", {"items": [{"id": i, "popularity": 1} for i in ids]}, site)
+
+    def open(self, **terms):
+        return self.call("POST", "/v1/round/open", terms, reply=forms.Status).rounds[-1]
+
+    def close(self, **terms):
+        return self.call("POST", "/v1/round/close", terms, reply=forms.Status).rounds[-1]
+
+    def rounds(self, site="shop"):
+        return self.call("GET", "/v1/rounds", site=site, reply=list[forms.RoundSummary])
+
+    def round(self, site="shop"):
+        return OpenRound.fetch(*self.owner(site))
+
+    def tickets(self, *users, site="shop"):
+        return self.call("POST", "/v1/tickets", {"users": users}, site)["tickets"]
+
+    def sealed(self, histories, site="shop"):
+        """`histories` maps each user to the number of their one item."""
+        rows = np.eye(len(ITEMS), dtype=np.float32)[list(histories.values())]
+        return self.round(site).seal(self.tickets(*histories, site=site), csr_array(rows))
+
+    def send(self, uploads, site="shop"):
+        return self.call("POST", "/v1/uploads", uploads, site)["refusals"]
+
+    def release(self, number, site="shop"):
+        reply = self.owner(site)[0].send("GET", f"/v1/rounds/{number}/release")
+        return decode(reply.content, SignedRelease).verified(self.homes[site].network)
+
+    def counts(self, number):
+        """Without noise, and with one item each: how many people had each item."""
+        matrix = np.zeros((len(ITEMS), len(ITEMS)))
+        matrix[np.triu_indices(len(ITEMS))] = self.release(number).totals
+        assert not np.triu(matrix, 1).any()
+        return +Counter(dict(enumerate(matrix.diagonal())))
