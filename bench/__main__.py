@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-PARTS = ("speed", "nodes", "reading", "quality", "hard_data")
+PARTS = ("speed", "nodes", "reading", "quality", "hard_data", "serving", "pooled")
 
 
 def main() -> None:

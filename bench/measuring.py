@@ -5,11 +5,15 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from generated import generate
 
+from hushrec.client.pins import connect
 from hushrec.data.output import save_csv
+from hushrec.service.trial import NODE_NAMES, Trial, free_ports
 
 
 def command(*arguments: object) -> list[str]:
@@ -35,3 +39,16 @@ def generated_file(path: Path, people: int, items: int, per_person: float) -> Pa
     pairs = generate(people, items, per_person).tocoo()
     save_csv(path, ("user", "item"), zip(pairs.row.tolist(), pairs.col.tolist(), strict=True))
     return path
+
+
+@contextmanager
+def local_network(folder: Path, people: int, **settings: object) -> Iterator[tuple]:
+    """Three nodes and a site, and the owner's connection to that site with its pins."""
+    with Trial(folder) as trial:
+        *ports, site_port = free_ports(4)
+        for name, port in zip(NODE_NAMES, ports, strict=True):
+            trial.add(name, "node", port)
+        trial.add("site", "site", site_port, **settings)
+        trial.join(people)
+        trial.start()
+        yield trial, *connect(str(folder / "site"), None, "")
