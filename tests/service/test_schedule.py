@@ -16,6 +16,7 @@ from hushrec.modes.shares.site.leading import Leader
 from hushrec.protocols.shares import sealing
 from hushrec.protocols.shares.driver import Driver
 from hushrec.site import account
+from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
 
 DAY = 86_400
@@ -27,8 +28,10 @@ class Year:
     def __init__(self, net):
         self.now, self.home = 2_000_000_000, net.homes["shop"]
         self.databases = {name: home.open_database() for name, home in net.homes.items()}
-        self.site = Site(self.home, self.databases["shop"], partial(pool.fit, self.home.budget))
-        self.site.update_catalog([Item(f"i{k}") for k in range(30)], replace=True)
+        self.site = Site(self.home, self.databases["shop"])
+        fit = partial(pool.fit, self.home.budget)
+        self.showcase = Showcase(self.site.database, self.home.keys, fit)
+        self.showcase.update_catalog([Item(f"i{k}") for k in range(30)], replace=True)
         self.book = Book(self.site.database, self.home.budget)
         self.net = net
 
@@ -78,7 +81,8 @@ def test_the_schedule_spends_each_years_budget_in_four_releases(year):
         ("pairs", "released"),
     ] * 4
     assert sum(r.fraction for r in first_year) == pytest.approx(1)
-    year.site.showcase.refit()
+    year.showcase.refit()
+    assert year.showcase.shown.model.guarantee.epsilon == pytest.approx(8, abs=0.1)
     with year.site.database.reading() as tx:
         assert len(pool.recent(tx)) == 8
     year.run(385)

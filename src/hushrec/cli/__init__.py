@@ -7,7 +7,7 @@ import typer
 
 import hushrec
 from hushrec import progress
-from hushrec.cli import calls, demo, lists, parties, terminal, training
+from hushrec.cli import calls, demo, ledger, lists, parties, terminal, training
 from hushrec.errors import HushrecError
 
 app = typer.Typer(
@@ -35,7 +35,7 @@ for _command in (
     parties.restore,
 ):
     app.command()(_command)
-for _group in calls.catalog, calls.rounds, parties.keys, calls.ledger:
+for _group in calls.catalog, calls.rounds, parties.keys, ledger.ledger:
     app.add_typer(_group)
 
 

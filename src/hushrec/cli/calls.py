@@ -13,22 +13,20 @@ from hushrec.cli.options import (
     EventsFile,
     Json,
     ModelFile,
-    Pinned,
     Reading,
     grouped,
+    required,
 )
 from hushrec.cli.terminal import note, print_json, say, table
 from hushrec.cli.training import describe
-from hushrec.errors import InputError, RefusedError
+from hushrec.errors import RefusedError
 
 if TYPE_CHECKING:
-    from hushrec.client.pins import Pins
     from hushrec.modes.shares.forms import Status
 
 Items = Annotated[list[str], Argument(metavar="ITEM...")]
 catalog = Typer(name="catalog", help="Change a site's catalog.")
 rounds = Typer(name="round", help="Open and close rounds, and see the budget.")
-ledger = Typer(name="ledger", help="Check a party's public log.")
 
 
 @grouped
@@ -53,7 +51,7 @@ def contribute(path: EventsFile, calling: Calling, reading: Reading, json: Json 
     from hushrec.modes.shares import contributing
 
     transport, pins = calling.connect()
-    round_ = contributing.OpenRound.fetch(transport, _required(pins))
+    round_ = contributing.OpenRound.fetch(transport, required(pins))
     events = reading.events(path, fetch_model(transport, round_.pins.party).catalog)
     for line in describe(events.summary()):
         note(line)
@@ -126,44 +124,6 @@ def close_round(
 def status(calling: Calling, json: Json = False) -> None:
     """Show every round, and how much of the budget is spent."""
     _run_round(calling, "GET", "/v1/status", None, json)
-
-
-@ledger.command()
-def verify(
-    url: Annotated[str, Argument(metavar="URL", help="A site or node, or its own folder.")],
-    pins: Pinned = None,
-    checkpoint: Annotated[
-        Path | None, Option(metavar="FILE", help="Check against this one, then save the new one.")
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Check that a served log is signed, whole, and continues an earlier checkpoint."""
-    from hushrec.client.audit import verify_ledger
-    from hushrec.client.pins import connect
-    from hushrec.data.output import read_bytes, save_bytes
-    from hushrec.ledger.checkpoint import parse_checkpoint
-
-    transport, pinned = connect(url, pins, "")
-    earlier = None
-    if checkpoint and checkpoint.exists():
-        saved = read_bytes(checkpoint, "a saved checkpoint", 1 << 20).decode("utf-8-sig", "replace")
-        earlier = parse_checkpoint("\n".join(saved.splitlines()) + "\n")
-    signed = verify_ledger(transport, _required(pinned).party, earlier)
-    if checkpoint:
-        save_bytes(checkpoint, signed.encode(), public=True)
-    size = parse_checkpoint(signed).size
-    if json:
-        print_json({"entries": size, "earlier": earlier and earlier.size})
-    elif earlier:
-        say(f"Verified {size:,} entries, which continue the earlier {earlier.size:,}.")
-    else:
-        say(f"Verified {size:,} entries. With no earlier --checkpoint, a rewrite would not show.")
-
-
-def _required(pins: "Pins | None") -> "Pins":
-    if pins is None:
-        raise InputError("give --pins network.json: keys must not come from the server itself")
-    return pins
 
 
 def _run_round(calling: Calling, method: str, path: str, body: object, json: bool) -> None:

@@ -186,6 +186,12 @@ class Calling:
         return connect(self.site, self.pins, os.environ.get("HUSHREC_API_KEY", "").strip())
 
 
+def required(pins: "Pins | None") -> "Pins":
+    if pins is None:
+        raise InputError("give --pins network.json: keys must not come from the server itself")
+    return pins
+
+
 def check_output(output: Path, *inputs: Path | None) -> None:
     """Fail before the work, not after it."""
     if output.is_dir() or not output.resolve().parent.is_dir():

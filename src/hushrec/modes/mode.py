@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from litestar import Router
 
     from hushrec.site.site import Site
-    from hushrec.store.database import Database
-    from hushrec.store.home import Home
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,5 +64,5 @@ class Mode(Protocol):
 
 
 class ServedMode(Protocol):
-    def routes(self, home: "Home", database: "Database") -> "tuple[Router, Site | None]":
-        """The mode's own routes for this party and, if it is a site, what the rest work with."""
+    def routes(self, site: "Site") -> "list[Router]":
+        """The mode's own routes for this party. It also gives `site` its background work."""

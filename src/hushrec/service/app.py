@@ -12,12 +12,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from hushrec.client.transport import Problem
 from hushrec.errors import HushrecError
 from hushrec.registry import served_mode
-from hushrec.service.metrics import App, Metrics
+from hushrec.service.metrics import App, measured
 from hushrec.site.chores import described, log
 from hushrec.site.routes.access import SCHEME
-from hushrec.site.routes.catalog import catalog_routes
 from hushrec.site.routes.ledger import ledger_routes
-from hushrec.site.routes.lists import list_routes
+from hushrec.site.site import Site
 from hushrec.store import facts, ledger
 from hushrec.store.database import Database
 from hushrec.store.home import Home
@@ -27,8 +26,8 @@ LARGEST_BODY = 1 << 20  # bytes, unless a route says otherwise
 
 def application(home: Home, database: Database) -> App:
     _log_network(home, database)
-    own_routes, site = served_mode(home.settings.mode).routes(home, database)
-    metrics = Metrics(site)
+    site = Site(home, database)
+    own_routes = served_mode(home.settings.mode).routes(site)
 
     @get("/health", sync_to_thread=True)
     def health() -> dict[str, str]:
@@ -39,13 +38,12 @@ def application(home: Home, database: Database) -> App:
 
     @get("/metrics", sync_to_thread=True, media_type=CONTENT_TYPE_LATEST.partition("; charset")[0])
     def show_metrics() -> bytes:
-        return generate_latest(metrics.registry)
+        return generate_latest(site.metrics)
 
-    routes: list[Any] = [health, show_metrics, own_routes, ledger_routes(home, database)]
     app = Litestar(
-        [*routes, *([list_routes(site), catalog_routes(site)] if site else [])],
-        on_startup=[site.chores.start] if site else [],
-        on_shutdown=[site.chores.stop] if site else [],
+        [health, show_metrics, ledger_routes(home, database), *own_routes],
+        on_startup=[site.chores.start],
+        on_shutdown=[site.chores.stop],
         exception_handlers={Exception: _problem},
         request_max_body_size=LARGEST_BODY,
         response_headers={"X-Content-Type-Options": "nosniff"},
@@ -61,7 +59,7 @@ def application(home: Home, database: Database) -> App:
             ),
         ),
     )
-    return metrics.around(app)
+    return measured(app, site.metrics)
 
 
 def _log_network(home: Home, database: Database) -> None:

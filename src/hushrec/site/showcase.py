@@ -8,14 +8,14 @@ import hashlib
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from hushrec.crypto.identity import SecretKeys
-from hushrec.data.catalog import Catalog
+from hushrec.data.catalog import Catalog, Item
 from hushrec.errors import NotFoundError
 from hushrec.models import file
 from hushrec.models.model import Model
@@ -59,6 +59,18 @@ class Showcase:
         if self._shown is None:
             raise NotFoundError("there is no model yet; import a catalog or publish a model")
         return self._shown
+
+    def update_catalog(self, items: Sequence[Item], *, replace: bool) -> int:
+        with self._database.writing() as tx:
+            size = catalog.update(tx, items, int(time.time()), replace=replace)
+            mark_stale(tx)
+        self.mask()
+        return size
+
+    def set_hidden(self, ids: Collection[str], hidden: bool) -> None:
+        with self._database.writing() as tx:
+            catalog.set_hidden(tx, ids, hidden)
+        self.mask()
 
     def refit(self) -> None:
         with self._fitting:

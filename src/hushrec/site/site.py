@@ -1,35 +1,25 @@
-"""A site: what its routes, in any mode, work with."""
+"""A running party: what its routes, in any mode, work with."""
 
-import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable
 
-from hushrec.data.catalog import Item
-from hushrec.site import api_keys, catalog
+from prometheus_client import CollectorRegistry, Gauge
+
+from hushrec.site import api_keys
 from hushrec.site.chores import Chores
-from hushrec.site.showcase import Fit, Showcase, mark_stale
 from hushrec.store.database import Database
 from hushrec.store.home import Home
 
 
 class Site:
-    def __init__(self, home: Home, database: Database, fit: Fit) -> None:
+    def __init__(self, home: Home, database: Database) -> None:
         self.home, self.database = home, database
-        self.showcase = Showcase(database, home.keys, fit)
         self.chores = Chores()
-        self.chores.add("fit", self.showcase.refit)
+        self.metrics = CollectorRegistry()
+        self.gauge("held_up", "1 while background work fails", lambda: bool(self.chores.problem))
 
     def require(self, key: str, scope: str) -> None:
         with self.database.reading() as tx:
             api_keys.require(tx, key, scope, self.home.owner_key)
 
-    def update_catalog(self, items: Sequence[Item], *, replace: bool) -> int:
-        with self.database.writing() as tx:
-            size = catalog.update(tx, items, int(time.time()), replace=replace)
-            mark_stale(tx)
-        self.showcase.mask()
-        return size
-
-    def set_hidden(self, ids: Collection[str], hidden: bool) -> None:
-        with self.database.writing() as tx:
-            catalog.set_hidden(tx, ids, hidden)
-        self.showcase.mask()
+    def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
+        Gauge(f"hushrec_{name}", meaning, registry=self.metrics).set_function(read)

@@ -1,5 +1,6 @@
 """What this mode adds to a server."""
 
+import time
 from functools import partial
 
 from litestar import Router
@@ -9,17 +10,30 @@ from hushrec.modes.shares.node.server import NodeServer
 from hushrec.modes.shares.site import pool
 from hushrec.modes.shares.site.rounds import Rounds
 from hushrec.modes.shares.site.routes import site_routes
+from hushrec.site import account
+from hushrec.site.routes.catalog import catalog_routes
+from hushrec.site.routes.lists import list_routes
+from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
-from hushrec.store.database import Database
-from hushrec.store.home import Home
 
 
-def routes(home: Home, database: Database) -> tuple[Router, Site | None]:
-    network = home.network
+def routes(site: Site) -> list[Router]:
+    home, network = site.home, site.home.network
     if network and home.party.role == "node":
-        return node_routes(NodeServer(home, network, database)), None
-    site = Site(home, database, partial(pool.fit, home.budget))
+        return [node_routes(NodeServer(home, network, site.database))]
+    showcase = Showcase(site.database, home.keys, partial(pool.fit, home.budget))
+    site.chores.add("fit", showcase.refit)
+    site.gauge("budget_used", "The fraction of the year's budget", partial(_budget_used, site))
     rounds = Rounds(site, network) if network else None
     if rounds:
         site.chores.add("rounds", rounds.runner.tick)
-    return site_routes(site, rounds), site
+    return [
+        list_routes(showcase),
+        catalog_routes(site, showcase),
+        site_routes(site, showcase, rounds),
+    ]
+
+
+def _budget_used(site: Site) -> float:
+    with site.database.reading() as tx:
+        return site.home.budget.used(account.spent(tx), time.time())

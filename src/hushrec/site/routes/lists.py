@@ -11,7 +11,7 @@ from msgspec import Meta
 from hushrec.errors import NotFoundError
 from hushrec.protocols.stamp import STAMP_HEADER
 from hushrec.site.listing import ItemList, listed
-from hushrec.site.site import Site
+from hushrec.site.showcase import Showcase
 
 LONGEST_LIST, LONGEST_INPUT = 1000, 10_000
 Ids = Annotated[list[str], Meta(max_length=LONGEST_INPUT)]
@@ -32,9 +32,7 @@ class ListRequest(msgspec.Struct, forbid_unknown_fields=True):
     boosts: Factors | None = None
 
 
-def list_routes(site: Site) -> Router:
-    showcase = site.showcase
-
+def list_routes(showcase: Showcase) -> Router:
     @post("/recommend", status_code=200, cache_control=CacheControlHeader(no_store=True))
     async def recommend(data: ListRequest) -> ItemList:
         """A list for a history. The site sees that history, and neither stores nor logs it."""

@@ -16,12 +16,13 @@ from hushrec.modes.shares.site.rounds import Rounds
 from hushrec.protocols.shares.sealing import SignedNotice, encode
 from hushrec.site import account
 from hushrec.site.routes.access import needing
+from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
 
 LARGEST_MODEL = 1 << 30  # bytes
 
 
-def site_routes(site: Site, joined: Rounds | None) -> Router:
+def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router:
     def rounds() -> Rounds:
         if joined is None:
             raise RefusedError(
@@ -46,7 +47,7 @@ def site_routes(site: Site, joined: Rounds | None) -> Router:
         model = Model(file.decode(body, "the request"))
         with site.database.writing() as tx:
             pool.publish(tx, site.home.budget, model, int(time.time()))
-        site.showcase.refit()
+        showcase.refit()
         return status()
 
     @get("/status", **needing(site, "rounds"))
@@ -64,7 +65,7 @@ def site_routes(site: Site, joined: Rounds | None) -> Router:
     def close_round(data: forms.Closing) -> forms.Status:
         """Close the open round, serve a model that includes it, and open the next of its cycle."""
         rounds().runner.close(abandon=data.abandon)
-        site.showcase.refit()
+        showcase.refit()
         return status()
 
     @get("/round", sync_to_thread=False)
