@@ -26,6 +26,7 @@ _NAMES = (
     files.NETWORK,
     files.TLS_CERTIFICATE,
     files.TLS_KEY,
+    files.CHAIN,
 )
 _files = sql.Table(
     "backup_files",

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 SETTINGS, KEYS, CARD, NETWORK = "settings.toml", "secret-keys.json", "party.json", "network.json"
 TLS_CERTIFICATE, TLS_KEY = "tls.crt", "tls.key"
+CHAIN = "chain.json"
 _SQLITE = "hushrec.db"
 
 
