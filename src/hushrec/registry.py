@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from hushrec.modes.mode import Mode, ServedMode
 
 DEFAULT_MODE = "shares"
-MODES = ("shares", "exact")
+MODES = ("shares", "exact", "consent")
 
 
 def mode_named(name: str) -> "Mode":

@@ -17,3 +17,4 @@ class Histories:
     items: list[str]
     interest: csr_array
     declined: dict[int, list[str]] = field(default_factory=dict)
+    ratings: csr_array | None = None

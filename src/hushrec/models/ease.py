@@ -1,11 +1,13 @@
 """EASE (Steck 2019): each item is regressed on all the others, in closed form."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from hushrec.models.floor import common_pairs
 from hushrec.models.popular import fit_popular
 from hushrec.models.sparse import spread, strongest
 from hushrec.models.weights import Weights
@@ -15,16 +17,36 @@ LARGEST_CATALOG = 8_000  # items with events: the fit takes their square in memo
 
 def fit_ease(interest: csr_array) -> Weights:
     """Fit to histories in the clear, with a ridge that follows from the data's shape."""
+    return _fit(interest, lambda chosen: regress(_gram(chosen)))
+
+
+def fit_common_ease(interest: csr_array) -> Weights:
+    """The same under the floor: a rare pair has no weight, and no say in the others'."""
+    return _fit(interest, _regress_common)
+
+
+def _fit(interest: csr_array, solve: Callable[[csr_array], NDArray[np.float32]]) -> Weights:
     popular = fit_popular(interest)
     known = np.flatnonzero(popular.popularity)
     if len(known) < 2:
         return popular
-    chosen = interest[:, known].astype(np.float32)
-    gram = (chosen.T @ chosen).toarray()
+    weights = solve(interest[:, known].astype(np.float32))
+    return replace(popular, people=spread(strongest(weights), known, interest.shape[1]))
+
+
+def _gram(chosen: csr_array) -> NDArray[np.float32]:
+    gram: NDArray[np.float32] = (chosen.T @ chosen).toarray()
     counts = gram.diagonal().copy()
     people = np.count_nonzero(np.diff(chosen.indptr))
     np.fill_diagonal(gram, counts + 2 * counts.sum() / people + 0.75 * counts)
-    return replace(popular, people=spread(strongest(regress(gram)), known, interest.shape[1]))
+    return gram
+
+
+def _regress_common(chosen: csr_array) -> NDArray[np.float32]:
+    common = common_pairs(chosen)
+    weights = regress(_gram(chosen))
+    weights *= common
+    return weights
 
 
 def regress(gram: NDArray[np.float32]) -> NDArray[np.float32]:

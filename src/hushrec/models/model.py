@@ -36,6 +36,8 @@ class Recommendation(NamedTuple):
 class Model:
     """Turns a history into a list, on this machine: nothing is sent or stored."""
 
+    holds_histories = False  # whether people's histories are kept in it, to make each list from
+
     def __init__(self, contents: file.Contents) -> None:
         self.contents = contents
         self.card, self.catalog, self.weights, _ = contents

@@ -38,6 +38,15 @@ class Settings:
             raise InputError("the content model needs titles, text or categories; give --catalog")
         return self.model
 
+    def refuse_noise(self, mode: str) -> None:
+        """For a mode that adds none."""
+        for option in "epsilon", "delta", "fraction", "base", "working_set":
+            if getattr(self, option) is not None:
+                raise InputError(
+                    f"the {mode} mode adds no noise, so --{option.replace('_', '-')} does not"
+                    " apply; drop it, or use --mode shares"
+                )
+
     def catalog_for(self, histories: Histories) -> Catalog:
         """The catalog's items, and those of the events if there is none or they are public."""
         if self.catalog is None:

@@ -1,13 +1,12 @@
 """Fit a model to the histories as they are."""
 
-import numpy as np
-
 from hushrec.data.alignment import over
 from hushrec.data.catalog import Catalog
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
 from hushrec.models import content, ease
 from hushrec.models.card import Card, Guarantee
+from hushrec.models.choice import choose
 from hushrec.models.file import Contents
 from hushrec.models.model import Model
 from hushrec.models.neighbours import fit_neighbours
@@ -19,26 +18,14 @@ GUARANTEE = Guarantee(
     " keep the events file."
 )
 _FITS = {"ease": ease.fit_ease, "rp3beta": fit_neighbours, "neighbours": fit_neighbours}
-_LARGEST_EASE = 30_000  # the dense matrix alone takes 3.6 GB
 
 
 def train(histories: Histories, settings: Settings) -> Model:
-    for option in "epsilon", "delta", "fraction", "base", "working_set":
-        if getattr(settings, option) is not None:
-            raise InputError(
-                f"the exact mode adds no noise, so --{option.replace('_', '-')} does not apply;"
-                " drop it, or use --mode shares"
-            )
+    settings.refuse_noise("exact")
     name = settings.model_among("exact", [*_FITS, "popular", "content"])
     catalog = settings.catalog_for(histories)
     interest = over(histories, catalog.ids)
-    used = np.count_nonzero(np.bincount(interest.indices))
-    name = name or ("ease" if used <= ease.LARGEST_CATALOG else "rp3beta")
-    if name == "ease" and used > _LARGEST_EASE:
-        raise InputError(
-            f"EASE takes at most {_LARGEST_EASE:,} items and these events have {used:,};"
-            " use --model rp3beta"
-        )
+    name = choose(name, interest, "rp3beta")
     if name in _FITS:
         weights = content.blend(_FITS[name](interest), catalog)
     else:

@@ -1,0 +1,1 @@
+"""One operator holds histories by consent, logs every use, and pays for it in points."""

@@ -1,0 +1,60 @@
+"""Fit a model to the members' histories, under the five-member floor."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from hushrec.data.alignment import over
+from hushrec.data.catalog import Catalog
+from hushrec.data.histories import Histories
+from hushrec.errors import InputError
+from hushrec.models import content
+from hushrec.models.baskets import fit_baskets
+from hushrec.models.card import Card, Guarantee
+from hushrec.models.choice import choose
+from hushrec.models.ease import fit_common_ease
+from hushrec.models.file import Contents
+from hushrec.models.floor import FLOOR, common_items, common_product
+from hushrec.models.model import Model
+from hushrec.models.neighbours import fit_neighbours
+from hushrec.models.popular import fit_popular
+from hushrec.modes.mode import Settings
+
+MODELS = ("ease", "pearson", "clusters", "neighbours")
+GUARANTEE = Guarantee(
+    f"Not private: no item or pair counts unless {FLOOR} members stand behind it, which stops a"
+    " guest from singling out a member, but not someone with extra accounts or with this file."
+)
+
+
+def train(histories: Histories, settings: Settings) -> Model:
+    settings.refuse_noise("consent")
+    return fit(settings.model, histories, settings.catalog_for(histories))
+
+
+def refresh(model: Model, catalog: Catalog) -> Model:
+    raise InputError("a consent model has no budget to save; train it again with the new catalog")
+
+
+def fit(name: str | None, histories: Histories, catalog: Catalog) -> Model:
+    """One of `MODELS`, or "popular". None chooses by the number of items."""
+    Settings(model=name).model_among("consent", [*MODELS, "popular"])
+    interest = common_items(over(histories, catalog.ids))
+    name = choose(name, interest, "neighbours")
+    if name == "popular":
+        weights = fit_popular(interest)
+    elif name == "ease":
+        weights = content.blend(fit_common_ease(interest), catalog)
+    else:
+        weights = content.blend(fit_neighbours(interest, common_product), catalog)
+    return Model(Contents(Card("consent", name, GUARANTEE), catalog, weights, {}))
+
+
+def fit_together(baskets: csr_array, owners: NDArray[np.integer[Any]], catalog: Catalog) -> Model:
+    """Bought together, from a 0/1 row over `catalog` for each basket, and each one's member."""
+    if baskets.shape != (len(owners), len(catalog)):
+        raise InputError("give the baskets a row for each owner and a column for each item")
+    weights = fit_baskets(baskets, np.asarray(owners))
+    return Model(Contents(Card("consent", "together", GUARANTEE), catalog, weights, {}))
