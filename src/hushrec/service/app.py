@@ -19,7 +19,7 @@ from hushrec.site.routes.ledger import ledger_routes
 from hushrec.site.site import Site
 from hushrec.store import facts, ledger
 from hushrec.store.database import Database
-from hushrec.store.home import Home
+from hushrec.store.home import CHAIN, Home
 
 LARGEST_BODY = 1 << 20  # bytes, unless a route says otherwise
 
@@ -28,6 +28,10 @@ def application(home: Home, database: Database) -> App:
     _log_network(home, database)
     site = Site(home, database)
     own_routes = served_mode(home.settings.mode).routes(site)
+    if (home.folder / CHAIN).exists():
+        from hushrec.site.anchor import attach  # its libraries are an extra
+
+        attach(site)
 
     @get("/health", sync_to_thread=True)
     def health() -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Reaching an Ethereum chain. Every module here needs the extra `chain`."""
