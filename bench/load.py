@@ -4,6 +4,8 @@ import asyncio
 import re
 import time
 
+from hushrec.client.transport import Transport
+
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
@@ -34,3 +36,16 @@ def post(
 
     asyncio.run(run())
     return latencies, replies
+
+
+def a_cpu_second(site: Transport, port: int, path: str, bodies: list[bytes]) -> str:
+    """Requests at 32 connections, over the CPU time that the server's own metrics report."""
+
+    def cpu_seconds() -> float:
+        metrics = site.send("GET", "/metrics").text
+        return float(re.search(r"^process_cpu_seconds_total (\S+)", metrics, re.MULTILINE)[1])
+
+    post(port, path, bodies[:500], 4)
+    before = cpu_seconds()
+    post(port, path, bodies, 32)
+    return f"{len(bodies) / (cpu_seconds() - before):,.0f} a CPU-second"

@@ -1,6 +1,5 @@
 """Uploads and lists over HTTP: a site and three nodes on SQLite, with TLS between them."""
 
-import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,14 +53,7 @@ def _uploads(site: Transport, pins: Pins, port: int, interest) -> Iterator[tuple
 
 
 def _lists(site: Transport, port: int, bodies: list[bytes]) -> Iterator[tuple[str, str]]:
-    def cpu_seconds() -> float:
-        metrics = site.send("GET", "/metrics").text
-        return float(re.search(r"^process_cpu_seconds_total (\S+)", metrics, re.MULTILINE)[1])
-
-    load.post(port, "/v1/recommend", bodies[:500], 4)
-    before = cpu_seconds()
-    load.post(port, "/v1/recommend", bodies, 32)
-    yield "lists", f"{len(bodies) / (cpu_seconds() - before):,.0f} a CPU-second"
+    yield "lists", load.a_cpu_second(site, port, "/v1/recommend", bodies)
     latencies, _ = load.post(port, "/v1/recommend", bodies, 32, rate=1250)
     median, p99 = 1000 * np.percentile(latencies, [50, 99])
     yield "latency at 1,250 lists a second", f"median {median:.1f} ms, p99 {p99:.1f} ms"

@@ -3,9 +3,11 @@
 import sys
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import sqlalchemy as sql
 from scipy.sparse import csr_array
 
 from hushrec.client.pins import connect
@@ -31,6 +33,19 @@ def eventually(attempt, seconds=60):
             if time.monotonic() > deadline:
                 raise
         time.sleep(0.1)
+
+
+def everything_kept(net, files="*"):
+    """Every value in every database, every file in every folder, and the logs and metrics."""
+    kept = [path.read_bytes() for path in net.folder.rglob(files) if path.is_file()]
+    for name, home in net.homes.items():
+        if net.processes[name].poll() is None:
+            kept.append(net.owner(name)[0].send("GET", "/metrics").content)
+        with closing(home.open_database()) as database, database.reading() as tx:
+            for table in sql.inspect(tx).get_table_names():
+                for row in tx.exec_driver_sql(f"SELECT * FROM {table}"):
+                    kept += [v if isinstance(v, bytes) else str(v).encode() for v in row]
+    return b"\n".join(kept)
 
 
 class Net(Trial):

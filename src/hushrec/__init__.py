@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         VerificationError,
     )
     from hushrec.models.model import Model, Recommendation
+    from hushrec.modes.consent.client import Visitor
     from hushrec.modes.shares.client import Client
 
 __version__ = "0.1.0"
@@ -35,6 +36,7 @@ __all__ = [
     "RefusedError",
     "UnavailableError",
     "VerificationError",
+    "Visitor",
     "evaluate",
     "load",
     "read_catalog",
@@ -56,6 +58,7 @@ _HOMES = {
         "VerificationError",
     ),
     "models.model": ("Model", "Recommendation"),
+    "modes.consent.client": ("Visitor",),
     "modes.shares.client": ("Client",),
 }
 

@@ -8,9 +8,8 @@ from contextlib import closing
 
 import httpx
 import pytest
-import sqlalchemy as sql
 from msgspec.structs import replace
-from networks import Net, eventually
+from networks import Net, eventually, everything_kept
 
 import hushrec
 from hushrec.client.transport import Transport
@@ -42,18 +41,6 @@ def net(running):
     yield running
     if running.rounds()[-1].state == "open":
         running.close(abandon=True)
-
-
-def everything_kept(net, files="*"):
-    """Every value in every database, every file in every folder, and the logs and metrics."""
-    kept = [path.read_bytes() for path in net.folder.rglob(files) if path.is_file()]
-    for name, home in net.homes.items():
-        kept.append(net.owner(name)[0].send("GET", "/metrics").content)
-        with closing(home.open_database()) as database, database.reading() as tx:
-            for table in sql.inspect(tx).get_table_names():
-                for row in tx.exec_driver_sql(f"SELECT * FROM {table}"):
-                    kept += [v if isinstance(v, bytes) else str(v).encode() for v in row]
-    return b"\n".join(kept)
 
 
 def test_an_export_goes_in_and_a_good_model_comes_out(running, run, sample, loans, tmp_path):

@@ -31,6 +31,7 @@ def database(home):
 
 def test_the_migrations_give_the_tables_that_the_code_uses(database):
     served_mode("shares")
+    served_mode("consent")
     with database.reading() as tx:
         assert compare_metadata(MigrationContext.configure(tx), metadata) == []
 

@@ -31,6 +31,7 @@ for _command in (
     parties.serve,
     calls.publish,
     calls.contribute,
+    calls.company,
     parties.backup,
     parties.restore,
 ):

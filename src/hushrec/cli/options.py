@@ -152,6 +152,7 @@ class Filtering:
     include_seen: Annotated[bool, Option("--include-seen", help="Allow history items.")] = False
     exclude: Annotated[Texts, Option(metavar="ITEM", help="Never this item.")] = None
     category: Annotated[Texts, Option(metavar="NAME", help="Only these categories.")] = None
+    vendor: Annotated[Texts, Option(metavar="NAME", help="Only these vendors.")] = None
     candidate: Annotated[Texts, Option(metavar="ITEM", help="Only these items.")] = None
     pin: Annotated[Texts, Option(metavar="ITEM", help="Put this item first.")] = None
     boost: Annotated[Texts, Option(metavar="ITEM=F", help="Multiply its score by F.")] = None
@@ -162,6 +163,7 @@ class Filtering:
             "include_seen": self.include_seen,
             "exclude": self.exclude or (),
             "categories": self.category or (),
+            "vendors": self.vendor or (),
             "candidates": self.candidate or None,
             "pins": self.pin or (),
             "boosts": _numbers("--boost", self.boost),

@@ -22,7 +22,7 @@ keys = Typer(name="keys", help="Manage API keys, and rotate a party's own keys."
 def init(
     folder: Folder,
     role: Annotated[str, Option(metavar="site|node", help="What this party is.")] = "site",
-    mode: Annotated[str, Option(metavar="M", help="Only shares can be served.")] = "shares",
+    mode: Annotated[str, Option(metavar="M", help="shares or consent.")] = "shares",
     name: Annotated[Text, Option(metavar="TEXT", help="[default: the folder's]")] = None,
     url: Annotated[Text, Option(metavar="ADDRESS", help="Where others reach it.")] = None,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where it listens.")] = "127.0.0.1",
@@ -34,17 +34,24 @@ def init(
     """Make a party's folder, with its own keys and database."""
     from hushrec.store.home import CARD, NETWORK, create_home
 
-    if mode != "shares":
-        raise InputError(f"the mode {mode!r} cannot be served; use --mode shares")
-    if role not in ("site", "node"):
-        raise InputError(f"there is no role {role!r}; choose site or node")
+    if (mode, role) not in (("shares", "site"), ("shares", "node"), ("consent", "site")):
+        raise InputError(
+            "a party is a site or a node in --mode shares, or a site in --mode consent"
+        )
     name = name or re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or role
-    options = {"host": host, "database": database, "epsilon": epsilon, "people": people}
+    options = {
+        "mode": mode,
+        "host": host,
+        "database": database,
+        "epsilon": epsilon,
+        "people": people,
+    }
     options |= {} if port is None else {"port": port}
     home = create_home(folder, name, role, url or f"http://127.0.0.1:{port or 8700}", **options)
     say(f"Made the {role} {name} in {folder}, at {home.party.url}. Share only {folder / CARD}.")
     joining = f"make {NETWORK} with `hushrec network`, and put it in {folder}"
-    say(f"Next, {joining}." if role == "node" else f"To pool histories with others, {joining}.")
+    if mode == "shares":
+        say(f"Next, {joining}." if role == "node" else f"To pool histories with others, {joining}.")
     say(f"Then: hushrec serve {folder}")
 
 
@@ -93,12 +100,22 @@ def restore(
     path: Annotated[Path, Argument(metavar="FILE", help="What `backup` wrote.")],
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder.")],
     database: DatabaseUrl = "",
+    erasures: Annotated[
+        Path | None, Option(metavar="FILE", help="A consent site's newest erasures.log.")
+    ] = None,
+    erasures_lost: Annotated[bool, Option("--erasures-lost", help="Do without it.")] = False,
 ) -> None:
     """Make a party again from a backup."""
     from hushrec.store import backup as backups
 
-    party = backups.restore(path, folder, database).party
-    say(f"Restored the {party.role} {party.name}. Next: hushrec serve {folder}")
+    home = backups.restore(path, folder, database, erasures or erasures_lost)
+    if home.settings.mode == "consent":
+        from hushrec.modes.consent import forgetting
+        from hushrec.modes.consent.office import Office
+
+        with closing(home.open_database()) as opened:
+            forgetting.replay(Office(home, opened))
+    say(f"Restored the {home.party.role} {home.party.name}. Next: hushrec serve {folder}")
 
 
 @keys.command()
@@ -106,7 +123,7 @@ def add(
     folder: Folder,
     name: Annotated[str, Argument(metavar="NAME", help="It appears in the public ledger.")],
     scope: Annotated[
-        list[str], Option(metavar="S", help="catalog, publish, rounds or tickets; repeatable.")
+        list[str], Option(metavar="S", help="Such as catalog or tickets; repeatable.")
     ],
 ) -> None:
     """Make an API key, and print it once."""

@@ -32,17 +32,22 @@ class Transport:
         self, url: str, certificate: str = "", key: str = "", timeout: float = 600
     ) -> None:
         self.url = checked_url(url)
-        if not (key.isascii() and key.isprintable()):
-            raise errors.InputError("that is not an API key; copy it again, without line ends")
         self._http = httpx.Client(
             base_url=self.url,
             verify=_trusting(certificate)
             if url.startswith("https")
             else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(timeout, connect=10),
             trust_env=not is_loopback(httpx.URL(url).host),  # plain HTTP must not reach a proxy
         )
+        self.use_key(key)
+
+    def use_key(self, key: str) -> None:
+        if not (key.isascii() and key.isprintable()) or key != key.strip():
+            raise errors.InputError("that is not a key; copy it again, without spaces or line ends")
+        self._http.headers.pop("Authorization", None)
+        if key:
+            self._http.headers["Authorization"] = f"Bearer {key}"
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:

@@ -16,6 +16,7 @@ class Filters(TypedDict, total=False):
     include_seen: bool
     exclude: Collection[str]
     categories: Collection[str]
+    vendors: Collection[str]
     candidates: Collection[str] | None
     pins: Sequence[str]
     boosts: Mapping[str, float] | None
@@ -30,6 +31,7 @@ class Query:
     include_seen: bool = False
     exclude: Collection[str] = ()
     categories: Collection[str] = ()  # any one of these, in any letter case
+    vendors: Collection[str] = ()  # likewise
     candidates: Collection[str] | None = None  # only these
     pins: Sequence[str] = ()  # these first, in this order, where the filters allow them
     boosts: Mapping[str, float] | None = None  # a factor on an item's score
@@ -38,7 +40,9 @@ class Query:
         for name, count, least in ("n", self.n, 1), ("offset", self.offset, 0):
             if not isinstance(count, (int, Integral)) or count < least:
                 raise InputError(f"{name} is {count!r}: give a whole number, {least} or more")
-        if str in map(type, (self.exclude, self.categories, self.candidates, self.pins)):
-            raise InputError('exclude, categories, candidates and pins are lists, such as ["a"]')
+        if str in map(
+            type, (self.exclude, self.categories, self.vendors, self.candidates, self.pins)
+        ):
+            raise InputError('give each filter as a list, such as ["a"]')
         if self.boosts and not all(0 < factor < math.inf for factor in self.boosts.values()):
             raise InputError("a boost is a factor above 0: 2 doubles a score and 0.5 halves it")

@@ -41,8 +41,9 @@ class Shelf:
             allowed[seen] = False
         if len(query.exclude):
             allowed[self.find(query.exclude)] = False
-        if len(query.categories):
-            allowed &= self._any_of(self._members.get(c.casefold(), []) for c in query.categories)
+        for field, names in ("category", query.categories), ("vendor", query.vendors):
+            if len(names):
+                allowed &= self._any_of(self._members.get((field, n.casefold()), []) for n in names)
         if query.candidates is not None:
             allowed &= self._any_of([self.find(query.candidates)])
         return allowed
@@ -54,12 +55,13 @@ class Shelf:
         return mask
 
     @cached_property
-    def _members(self) -> dict[str, Positions]:
+    def _members(self) -> dict[tuple[str, str], Positions]:
         members = defaultdict(list)
         for position, item in enumerate(self.catalog):
+            members["vendor", item.vendor.casefold()].append(position)
             for category in item.categories:
-                members[category.casefold()].append(position)
-        return {category: np.array(positions) for category, positions in members.items()}
+                members["category", category.casefold()].append(position)
+        return {group: np.array(positions) for group, positions in members.items()}
 
 
 def rank(

@@ -6,16 +6,9 @@ import msgspec
 import sqlalchemy as sql
 
 from hushrec.privacy.budget import Budget, Spend
-from hushrec.store.database import Transaction, metadata, put_rows
+from hushrec.store.database import Transaction, put_rows, table_of
 
-spends = sql.Table(
-    "spends",
-    metadata,
-    sql.Column("id", sql.Text, primary_key=True),
-    sql.Column("time", sql.BigInteger, nullable=False),
-    sql.Column("sigma", sql.Double, nullable=False),
-    sql.Column("delta", sql.Double, nullable=False),
-)
+spends = table_of("spends", id=sql.Text, time=sql.BigInteger, sigma=sql.Double, delta=sql.Double)
 
 
 def spent(tx: Transaction) -> list[Spend]:

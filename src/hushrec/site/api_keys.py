@@ -10,24 +10,21 @@ import sqlalchemy as sql
 
 from hushrec.errors import DeniedError, InputError
 from hushrec.store import ledger
-from hushrec.store.database import Transaction, metadata
+from hushrec.store.database import Transaction, table_of
 
-SCOPES = ("catalog", "publish", "rounds", "tickets")
+SCOPES = ("catalog", "publish", "rounds", "tickets", "operator")
+COMPANY_SCOPES = ("products", "customers", "coupons")  # each as COMPANY/SCOPE
+_SCOPE = re.compile(rf"{'|'.join(SCOPES)}|[a-z0-9.-]+/({'|'.join(COMPANY_SCOPES)})")
 
-api_keys = sql.Table(
-    "api_keys",
-    metadata,
-    sql.Column("hash", sql.LargeBinary, primary_key=True),
-    sql.Column("name", sql.Text, nullable=False),
-    sql.Column("scopes", sql.Text, nullable=False),
-)
+api_keys = table_of("api_keys", hash=sql.LargeBinary, name=sql.Text, scopes=sql.Text)
 
 
 def add(tx: Transaction, name: str, scopes: Collection[str]) -> str:
     """Return the new key, which cannot be shown again."""
-    if not scopes or not set(scopes) <= set(SCOPES):
-        raise InputError(f"give a key one or more of the scopes {', '.join(SCOPES)}")
-    if not re.fullmatch(r"[\w.-]{1,64}", name) or name in listed(tx):
+    if not scopes or not all(map(_SCOPE.fullmatch, scopes)):
+        known = [*SCOPES, *(f"COMPANY/{scope}" for scope in COMPANY_SCOPES)]
+        raise InputError(f"give a key one or more of the scopes {', '.join(known)}")
+    if not re.fullmatch(r"[\w.-]{1,80}", name) or name in listed(tx):
         raise InputError("give the key a name of its own, of letters, digits, dots and dashes")
     key, granted = "hush_" + secrets.token_urlsafe(32), sorted(set(scopes))
     tx.execute(api_keys.insert().values(hash=_hash(key), name=name, scopes=" ".join(granted)))

@@ -7,22 +7,20 @@ import sqlalchemy as sql
 
 from hushrec.data.catalog import Catalog, Item
 from hushrec.errors import InputError, NotFoundError
-from hushrec.store.database import Transaction, delete_rows, metadata, put_rows
+from hushrec.models.model import Model
+from hushrec.store.database import Transaction, delete_rows, put_rows, table_of
 
 LONGEST_ID = 1000  # bytes
 
-items = sql.Table(
+items = table_of(
     "items",
-    metadata,
-    sql.Column("id", sql.LargeBinary, primary_key=True),  # UTF-8: PostgreSQL text cannot hold NUL
-    sql.Column("details", sql.LargeBinary, nullable=False),
-    sql.Column("hidden", sql.Boolean, nullable=False),
-    sql.Column("imported", sql.Boolean, nullable=False),
+    id=sql.LargeBinary,  # UTF-8: PostgreSQL text cannot hold NUL
+    details=sql.LargeBinary,
+    hidden=sql.Boolean,
+    imported=sql.Boolean,
 )
 # Kept apart, so that no import or model can bring back an item that someone took down.
-hidden_items = sql.Table(
-    "hidden_items", metadata, sql.Column("id", sql.LargeBinary, primary_key=True)
-)
+hidden_items = table_of("hidden_items", id=sql.LargeBinary)
 
 _decode = msgspec.json.Decoder(Item).decode
 
@@ -34,6 +32,15 @@ def read(tx: Transaction) -> Catalog:
 def visible(tx: Transaction) -> set[str]:
     shown = ~items.c.hidden & items.c.id.not_in(sql.select(hidden_items.c.id))
     return {id_.decode() for id_ in tx.scalars(sql.select(items.c.id).where(shown))}
+
+
+def masked(tx: Transaction, model: Model) -> Model:
+    """The same model, less what the catalog now hides or lacks."""
+    shown = visible(tx)
+    now = Catalog(msgspec.structs.replace(i, hidden=i.id not in shown) for i in model.catalog)
+    model = type(model)(model.contents._replace(catalog=now))
+    model.recommend()  # builds its indexes here, not in a caller's request
+    return model
 
 
 def update(tx: Transaction, new: Sequence[Item], now: int, *, replace: bool) -> int:

@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from hushrec.crypto.identity import SecretKeys
@@ -51,7 +50,7 @@ class Showcase:
         self._download: Download | None = None
         with database.reading() as tx:
             stored = facts.get(tx, "model")
-        self._fitted = file.decode(stored, "the stored model") if stored else None
+        self._fitted = Model(file.decode(stored, "the stored model")) if stored else None
         self.mask()
 
     @property
@@ -82,7 +81,7 @@ class Showcase:
             with self._database.writing() as tx:
                 facts.put(tx, "model", file.encode(fitted))
                 facts.put(tx, "fitted inputs", inputs or b"")
-            self._fitted = fitted
+            self._fitted = Model(fitted)
             self.mask()
         self.download()
 
@@ -92,13 +91,7 @@ class Showcase:
             if (fitted := self._fitted) is None:
                 return
             with self._database.reading() as tx:
-                visible = catalog.visible(tx)
-            items = Catalog(
-                msgspec.structs.replace(item, hidden=item.id not in visible)
-                for item in fitted.catalog
-            )
-            model = Model(fitted._replace(catalog=items))
-            model.recommend()  # builds its indexes here, not in a caller's request
+                model = catalog.masked(tx, fitted)
             self._shown, self._download = Shown(model, _by_date(model)), None
 
     def download(self) -> Download:

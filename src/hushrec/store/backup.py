@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 import sqlalchemy as sql
 
-from hushrec.data.output import replacing, save_bytes
+from hushrec.data.output import read_bytes, replacing, save_bytes
 from hushrec.errors import InputError, UnavailableError
 from hushrec.store import home as files
 from hushrec.store.database import Database, Transaction
@@ -27,6 +27,7 @@ _NAMES = (
     files.TLS_CERTIFICATE,
     files.TLS_KEY,
     files.CHAIN,
+    files.ERASURES,
 )
 _files = sql.Table(
     "backup_files",
@@ -53,8 +54,11 @@ def back_up(home: Home, path: Path) -> None:
             )
 
 
-def restore(path: Path, folder: Path, database_url: str) -> Home:
-    """Into a new folder and an empty database, so that nothing is overwritten."""
+def restore(path: Path, folder: Path, database_url: str, erasures: Path | bool = False) -> Home:
+    """Into a new folder and an empty database, so that nothing is overwritten.
+
+    A site with members needs its newest `erasures`, or True to do with the backup's own.
+    """
     with new_folder(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
         copy = Path(scratch, "backup")  # an older backup is migrated, and must itself not change
         with closing(Database(copy)) as backup:
@@ -66,6 +70,8 @@ def restore(path: Path, folder: Path, database_url: str) -> Home:
                     )
             except (OSError, sql.exc.DatabaseError, UnavailableError):
                 raise InputError(f"{path}: name a file that `hushrec backup` wrote") from None
+            if files.ERASURES in saved and erasures is not True:
+                saved[files.ERASURES] = _later_erasures(erasures, saved[files.ERASURES])
             backup.migrate()
             home = _write_files(folder, saved, database_url)
             with (
@@ -75,6 +81,20 @@ def restore(path: Path, folder: Path, database_url: str) -> Home:
             ):
                 _copy_rows(source, target, tables_of=source)
     return home
+
+
+def _later_erasures(path: Path | bool, earlier: bytes) -> bytes:
+    if not isinstance(path, Path):
+        raise InputError(
+            "this would bring back members who were erased since the backup; give the site's"
+            f" newest {files.ERASURES} with --erasures, or --erasures-lost if there is none"
+        )
+    later = read_bytes(path, f"the site's {files.ERASURES}", 1 << 30)
+    if not later.startswith(earlier[: earlier.rfind(b"\n") + 1]):
+        raise InputError(
+            f"{path}: this is older than the backup, or another site's; give the newest"
+        )
+    return later
 
 
 def _write_files(folder: Path, saved: dict[str, bytes], database_url: str) -> Home:

@@ -80,6 +80,18 @@ class Database:
             ) from None
 
 
+def columns_of(keys: int, kinds: Mapping[str, type]) -> list[sql.Column[Any]]:
+    """The first `keys` columns are the primary key. None may be null."""
+    return [
+        sql.Column(name, kind, primary_key=place < keys, nullable=False, autoincrement=False)
+        for place, (name, kind) in enumerate(kinds.items())
+    ]
+
+
+def table_of(name: str, keys: int = 1, /, **kinds: type) -> sql.Table:
+    return sql.Table(name, metadata, *columns_of(keys, kinds))
+
+
 def rows_by_key(tx: Transaction, table: sql.Table, keys: Collection[Any]) -> Iterator[Any]:
     for chosen in _among(table, keys):
         yield from tx.execute(table.select().where(chosen))

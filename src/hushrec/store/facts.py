@@ -3,14 +3,9 @@
 import msgspec
 import sqlalchemy as sql
 
-from hushrec.store.database import Transaction, metadata, put_rows
+from hushrec.store.database import Transaction, put_rows, table_of
 
-facts = sql.Table(
-    "facts",
-    metadata,
-    sql.Column("name", sql.Text, primary_key=True),
-    sql.Column("value", sql.LargeBinary, nullable=False),
-)
+facts = table_of("facts", name=sql.Text, value=sql.LargeBinary)
 
 
 def get(tx: Transaction, name: str) -> bytes | None:

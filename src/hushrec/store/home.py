@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 SETTINGS, KEYS, CARD, NETWORK = "settings.toml", "secret-keys.json", "party.json", "network.json"
 TLS_CERTIFICATE, TLS_KEY = "tls.crt", "tls.key"
-CHAIN = "chain.json"
+CHAIN, ERASURES = "chain.json", "erasures.log"
 _SQLITE = "hushrec.db"
 
 
@@ -113,6 +113,8 @@ def create_home(folder: Path, name: str, role: str, url: str, **options: object)
             save_bytes(folder / TLS_CERTIFICATE, certificate.encode())
             save_bytes(folder / TLS_KEY, key.encode())
         save_bytes(folder / SETTINGS, settings.as_toml(role).encode())
+        if settings.mode == "consent":
+            save_bytes(folder / ERASURES, b"")
         write_document(folder / KEYS, keys)
         write_document(folder / CARD, party, public=True)
         home = Home(folder)

@@ -8,20 +8,16 @@ import sqlalchemy as sql
 
 from hushrec.ledger import merkle
 from hushrec.ledger.merkle import Run
-from hushrec.store.database import Transaction, metadata
+from hushrec.store.database import Transaction, table_of
 
-entries = sql.Table(
-    "ledger_entries",
-    metadata,
-    sql.Column("position", sql.BigInteger, primary_key=True, autoincrement=False),
-    sql.Column("entry", sql.Text, nullable=False),
+entries = table_of("ledger_entries", position=sql.BigInteger, entry=sql.Text)
+hashes = table_of(
+    "ledger_hashes", 2, start=sql.BigInteger, stop=sql.BigInteger, hash=sql.LargeBinary
 )
-hashes = sql.Table(
-    "ledger_hashes",
-    metadata,
-    sql.Column("start", sql.BigInteger, primary_key=True),
-    sql.Column("stop", sql.BigInteger, primary_key=True),
-    sql.Column("hash", sql.LargeBinary, nullable=False),
+_SIZE = sql.select(sql.func.max(hashes.c.start) + 1)
+_AMONG = hashes.select().where(
+    hashes.c.start.in_(sql.bindparam("starts", expanding=True)),
+    hashes.c.stop.in_(sql.bindparam("stops", expanding=True)),
 )
 
 
@@ -40,7 +36,7 @@ def append(tx: Transaction, new: Iterable[Mapping[str, object]]) -> None:
 
 
 def size(tx: Transaction) -> int:
-    return int(tx.scalar(sql.select(sql.func.coalesce(sql.func.max(hashes.c.start) + 1, 0))) or 0)
+    return tx.scalar(_SIZE) or 0
 
 
 def frontier(tx: Transaction) -> merkle.Frontier:
@@ -49,11 +45,11 @@ def frontier(tx: Transaction) -> merkle.Frontier:
 
 
 def proof(tx: Transaction, runs: Iterable[Run]) -> list[bytes]:
-    def stored(run: Run) -> bytes:
-        found = sql.select(hashes.c.hash).where(hashes.c.start == run[0], hashes.c.stop == run[1])
-        return bytes(tx.execute(found).scalar_one())
-
-    return [merkle.run_hash(run, stored) for run in runs]
+    runs = list(runs)
+    needed = [part for run in runs for part in merkle.complete_runs(*run)]
+    found = tx.execute(_AMONG, {"starts": [a for a, _ in needed], "stops": [b for _, b in needed]})
+    stored = {(start, stop): hash_ for start, stop, hash_ in found}
+    return [merkle.run_hash(run, stored.__getitem__) for run in runs]
 
 
 def read(tx: Transaction, start: int, count: int) -> list[str]:

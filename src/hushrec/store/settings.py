@@ -15,7 +15,7 @@ DEFAULT_PEOPLE = 100_000
 
 
 class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    mode: Literal["shares"] = "shares"
+    mode: Literal["shares", "consent"] = "shares"
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=1, le=65535)] = 8700
     tls_certificate: str = ""
@@ -26,6 +26,10 @@ class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     schedule: bool = True
     releases_a_year: Annotated[int, Meta(ge=1, le=20)] = 4
     working_set: Annotated[int, Meta(ge=1, le=10_000)] = 4000
+    model: Literal["ease", "pearson", "clusters", "neighbours"] = "ease"
+    tau_seconds: Annotated[int, Meta(ge=2)] = 900
+    refresh_seconds: Annotated[int, Meta(ge=0)] = 60
+    retention_days: Annotated[int, Meta(ge=1, le=36_500)] = 730
 
     def __post_init__(self) -> None:
         Budget.for_people(self.epsilon, self.people)
@@ -35,7 +39,7 @@ class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
         return Budget.for_people(self.epsilon, self.people)
 
     def as_toml(self, role: str) -> str:
-        comments = _COMMENTS | (_SITE_COMMENTS if role == "site" else {})
+        comments = _COMMENTS | (_SITE_COMMENTS[self.mode] if role == "site" else {})
         values = {name: json.dumps(getattr(self, name), ensure_ascii=False) for name in comments}
         return "".join(f"{comments[name]}{name} = {value}\n" for name, value in values.items())
 
@@ -48,13 +52,20 @@ _COMMENTS = {
     "tls_key": "",
     "database": "\n# A PostgreSQL URL, or nothing for SQLite in this folder.\n",
 }
-_SITE_COMMENTS = {
+_SHARES_COMMENTS = {
     "epsilon": "\n# The year's budget, and the most people expected. network.json has its own.\n",
     "people": "",
     "schedule": "\n# For a network's first site, once `round open` has begun the first round.\n",
     "releases_a_year": "",
     "working_set": "",
 }
+_CONSENT_COMMENTS = {
+    "model": "\n# ease, pearson, clusters or neighbours\n",
+    "tau_seconds": "\n# How long decrypted histories may stay in memory after a logged access\n",
+    "refresh_seconds": "\n# The least time between fits to new events\n",
+    "retention_days": "\n# Older events are deleted\n",
+}
+_SITE_COMMENTS = {"shares": _SHARES_COMMENTS, "consent": _CONSENT_COMMENTS}
 
 
 def read_settings(path: Path) -> ServerSettings:

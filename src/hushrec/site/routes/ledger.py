@@ -9,10 +9,15 @@ from hushrec.errors import InputError
 from hushrec.ledger import merkle
 from hushrec.ledger.checkpoint import Checkpoint
 from hushrec.store import ledger
-from hushrec.store.database import Database
+from hushrec.store.database import Database, Transaction
 from hushrec.store.home import Home
 
 Position = Annotated[int, Parameter(ge=0, le=2**62)]
+
+
+def signed_checkpoint(tx: Transaction, home: Home) -> str:
+    tree = ledger.frontier(tx)
+    return Checkpoint(home.party.origin, tree.size, tree.root()).signed(home.keys)
 
 
 def ledger_routes(home: Home, database: Database) -> Router:
@@ -20,14 +25,15 @@ def ledger_routes(home: Home, database: Database) -> Router:
     def checkpoint() -> str:
         """The log's size and root, as a signed note."""
         with database.reading() as tx:
-            tree = ledger.frontier(tx)
-        return Checkpoint(home.party.origin, tree.size, tree.root()).signed(home.keys)
+            return signed_checkpoint(tx, home)
 
     @get("/entries", sync_to_thread=True)
-    def entries(start: Position = 0) -> list[str]:
-        """Up to 1,000 entries. Each leaf is one entry's UTF-8 bytes."""
+    def entries(
+        start: Position = 0, count: Annotated[int, Parameter(ge=1, le=1000)] = 1000
+    ) -> list[str]:
+        """Entries from `start` on. Each leaf is one entry's UTF-8 bytes."""
         with database.reading() as tx:
-            return ledger.read(tx, start, 1000)
+            return ledger.read(tx, start, count)
 
     @get("/inclusion", sync_to_thread=True)
     def inclusion(index: Position, size: Position) -> list[bytes]:

@@ -27,6 +27,7 @@ class ListRequest(msgspec.Struct, forbid_unknown_fields=True):
     include_seen: bool = False
     exclude: Ids = []
     categories: Ids = []
+    vendors: Ids = []
     candidates: Ids | None = None
     pins: Ids = []
     boosts: Factors | None = None

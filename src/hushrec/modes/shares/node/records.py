@@ -9,28 +9,15 @@ from hushrec.protocols.shares.messages import Answer, Part, Round
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.records import WITHDRAWN, Entry
 from hushrec.store import facts
-from hushrec.store.database import Transaction, delete_rows, metadata, put_rows, rows_by_key
+from hushrec.store.database import Transaction, delete_rows, put_rows, rows_by_key, table_of
 
 _encode, _decode = msgspec.msgpack.encode, msgspec.msgpack.decode
+_BYTES = sql.LargeBinary
 
-
-def _table(name: str, key: sql.Column[int] | sql.Column[bytes], *blobs: str) -> sql.Table:
-    columns = (sql.Column(blob, sql.LargeBinary, nullable=False) for blob in blobs)
-    return sql.Table(name, metadata, key, *columns)
-
-
-def _number() -> sql.Column[int]:
-    return sql.Column("number", sql.BigInteger, primary_key=True, autoincrement=False)
-
-
-def _ticket() -> sql.Column[bytes]:
-    return sql.Column("ticket", sql.LargeBinary, primary_key=True)
-
-
-rounds = _table("node_rounds", _number(), "line")
-entries = _table("live_entries", _ticket(), "upload", "content")
-parts = _table("live_parts", _ticket(), "upload", "first", "second")
-answers = _table("live_answers", _number(), "answer")
+rounds = table_of("node_rounds", number=sql.BigInteger, line=_BYTES)
+entries = table_of("live_entries", ticket=_BYTES, upload=_BYTES, content=_BYTES)
+parts = table_of("live_parts", ticket=_BYTES, upload=_BYTES, first=_BYTES, second=_BYTES)
+answers = table_of("live_answers", number=sql.BigInteger, answer=_BYTES)
 
 
 class StoredRecords:

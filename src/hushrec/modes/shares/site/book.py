@@ -15,14 +15,10 @@ from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.sealing import SignedNotice, SignedRelease, decode, encode
 from hushrec.site import account
 from hushrec.store import ledger
-from hushrec.store.database import Database, Transaction, metadata, put_rows
+from hushrec.store.database import Database, Transaction, put_rows, table_of
 
-rounds = sql.Table(
-    "site_rounds",
-    metadata,
-    sql.Column("number", sql.BigInteger, primary_key=True, autoincrement=False),
-    sql.Column("summary", sql.LargeBinary, nullable=False),
-    sql.Column("notice", sql.LargeBinary, nullable=False),
+rounds = table_of(
+    "site_rounds", number=sql.BigInteger, summary=sql.LargeBinary, notice=sql.LargeBinary
 )
 
 

@@ -13,15 +13,13 @@ from hushrec.protocols.shares.sealing import decode, encode, release_digest
 from hushrec.site import account, catalog
 from hushrec.site.showcase import mark_stale
 from hushrec.store import facts, ledger
-from hushrec.store.database import Transaction, metadata, put_rows
+from hushrec.store.database import Transaction, put_rows, table_of
 
-releases = sql.Table(
+releases = table_of(
     "releases",
-    metadata,
-    # A round's number, or below zero for a release of the published model
-    sql.Column("number", sql.BigInteger, primary_key=True, autoincrement=False),
-    sql.Column("time", sql.BigInteger, nullable=False),
-    sql.Column("body", sql.LargeBinary, nullable=False),
+    number=sql.BigInteger,  # A round's number, or below zero for a release of the published model
+    time=sql.BigInteger,
+    body=sql.LargeBinary,
 )
 _Body = tuple[Release, list[bytes]]  # with the nodes' signatures
 

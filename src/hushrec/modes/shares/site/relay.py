@@ -1,28 +1,26 @@
 """Uploads on their way to the nodes. Those that arrive during one check share the next."""
 
-import threading
-from collections import deque
 from concurrent.futures import Future
+from itertools import groupby
 from typing import NamedTuple
 
-from hushrec.errors import DeniedError, UnavailableError
+from hushrec.errors import DeniedError
 from hushrec.modes.shares.forms import SealedUpload
 from hushrec.protocols.shares.check import MALFORMED
 from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.messages import Part
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.sealing import sealed_sizes
-from hushrec.protocols.shares.upload import Upload, batch_size
+from hushrec.protocols.shares.upload import Upload
+from hushrec.site.batching import Batcher
 from hushrec.site.tickets import Tickets
 
-_MOST_WAITING = 512 << 20  # bytes
+_BATCH, _MOST_WAITING = 8 << 20, 512 << 20  # bytes
 
 
 class _Call(NamedTuple):
-    notice: Notice
-    uploads: list[Upload]
-    refusals: list[str | None]  # None for each of `uploads`, until the nodes have spoken
-    reply: Future[list[str]]
+    round: int
+    uploads: list[Upload | str]  # or why the site itself refuses one
 
 
 class Relay:
@@ -30,61 +28,34 @@ class Relay:
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
-        self._waiting: deque[_Call] = deque()
-        self._count = 0  # of the uploads in it
-        self._arrived = threading.Condition()
-        threading.Thread(target=self._run, name="hushrec-relay", daemon=True).start()
+        self._batcher: Batcher[_Call, list[str]] = Batcher(self._relay, _BATCH, _MOST_WAITING)
 
     def submit(
         self, notice: Notice, tickets: Tickets, sealed: list[SealedUpload]
     ) -> Future[list[str]]:
-        call, sizes = _Call(notice, [], [], Future()), sealed_sizes(notice)
-        call.reply.set_running_or_notify_cancel()  # a caller that hangs up cannot cancel a batch
-        for upload in sealed:
-            try:
-                pseudonym = tickets.verify(upload.ticket)
-            except DeniedError as error:
-                call.refusals.append(str(error))
-                continue
-            fits = [len(part) for part in upload.parts] == sizes
-            call.refusals.append(None if fits else MALFORMED)
-            if fits:
-                first, second, third = (
-                    Part(pseudonym, upload.upload, p, b"") for p in upload.parts
-                )
-                call.uploads.append((first, second, third))
-        if not call.uploads:
-            call.reply.set_result([refusal or "" for refusal in call.refusals])
-            return call.reply
-        with self._arrived:
-            if self._count * sum(sizes) > _MOST_WAITING:
-                raise UnavailableError("too many uploads are waiting for the nodes; try again soon")
-            self._waiting.append(call)
-            self._count += len(call.uploads)
-            self._arrived.notify()
-        return call.reply
+        sizes = sealed_sizes(notice)
+        uploads = [_admitted(upload, tickets, sizes) for upload in sealed]
+        size = sum(len(u) if isinstance(u, str) else sum(sizes) for u in uploads)
+        return self._batcher.submit(_Call(notice.number, uploads), size)
 
-    def _run(self) -> None:
-        while True:
-            calls = self._next_batch()
-            try:
-                uploads = [upload for call in calls for upload in call.uploads]
-                verdicts = iter(self._driver.submit(calls[0].notice.number, uploads))
-                replies = [[next(verdicts) if r is None else r for r in c.refusals] for c in calls]
-            except Exception as error:
-                for call in calls:
-                    call.reply.set_exception(error)
-            else:
-                for call, reply in zip(calls, replies, strict=True):
-                    call.reply.set_result(reply)
+    def _relay(self, calls: list[_Call]) -> list[list[str]]:
+        replies = []
+        for number, group in groupby(calls, lambda call: call.round):
+            asked = [call.uploads for call in group]
+            sent = [
+                upload for uploads in asked for upload in uploads if not isinstance(upload, str)
+            ]
+            verdicts = iter(self._driver.submit(number, sent) if sent else ())
+            replies += [[u if isinstance(u, str) else next(verdicts) for u in own] for own in asked]
+        return replies
 
-    def _next_batch(self) -> list[_Call]:
-        with self._arrived:
-            self._arrived.wait_for(lambda: self._waiting)
-            calls, notice = [], self._waiting[0].notice
-            room = 2 * batch_size(notice)
-            while self._waiting and room > 0 and self._waiting[0].notice.number == notice.number:
-                calls.append(self._waiting.popleft())
-                room -= len(calls[-1].uploads)
-                self._count -= len(calls[-1].uploads)
-            return calls
+
+def _admitted(upload: SealedUpload, tickets: Tickets, sizes: list[int]) -> Upload | str:
+    try:
+        pseudonym = tickets.verify(upload.ticket)
+    except DeniedError as error:
+        return str(error)
+    if [len(part) for part in upload.parts] != sizes:
+        return MALFORMED
+    first, second, third = (Part(pseudonym, upload.upload, part, b"") for part in upload.parts)
+    return first, second, third

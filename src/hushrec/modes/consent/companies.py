@@ -1,0 +1,107 @@
+"""Companies, and their products. In the one catalog, a product's id is COMPANY/ID."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from urllib.parse import quote
+
+import msgspec
+import sqlalchemy as sql
+from msgspec.structs import replace
+
+from hushrec.data.catalog import Catalog, Item
+from hushrec.errors import InputError, NotFoundError
+from hushrec.modes.consent.forms import Company, Offer
+from hushrec.modes.consent.links import checked_origin, is_under
+from hushrec.site import api_keys, catalog
+from hushrec.store import facts, ledger
+from hushrec.store.database import Transaction, table_of
+
+_NUMBER = sql.BigInteger
+companies = table_of(
+    "companies", name=sql.Text, terms=sql.LargeBinary, day=_NUMBER, paid_today=_NUMBER, paid=_NUMBER
+)
+CATALOG = "catalog version"
+_URL_MARKS = "%/:?#[]@!$&'()*+,;="
+
+
+def register(tx: Transaction, company: Company) -> str | None:
+    """Return a new company's first key. For a known one, change its price and cap."""
+    company = replace(company, site=checked_origin(company.site))
+    if (known := find_all(tx, [company.name]).get(company.name)) is not None:
+        if known.site != company.site:
+            raise InputError(f"{company.name} is registered at {known.site}; choose another name")
+        _save(tx, replace(company, offers=company.offers or known.offers))
+        return None
+    row = {"name": company.name, "terms": msgspec.json.encode(company)}
+    tx.execute(companies.insert(), row | {"day": 0, "paid_today": 0, "paid": 0})
+    ledger.append(tx, [{"what": "company", "name": company.name, "site": company.site}])
+    scopes = [f"{company.name}/{scope}" for scope in api_keys.COMPANY_SCOPES]
+    return api_keys.add(tx, f"company.{company.name}", scopes)
+
+
+def find_all(tx: Transaction, names: Collection[str]) -> dict[str, Company]:
+    rows = tx.execute(companies.select().where(companies.c.name.in_(names)))
+    return {row.name: msgspec.json.decode(row.terms, type=Company) for row in rows}
+
+
+def find(tx: Transaction, name: str) -> Company:
+    return known(find_all(tx, [name] if name.isprintable() else []), name)
+
+
+def known(found: dict[str, Company], name: str) -> Company:
+    if name not in found:
+        raise NotFoundError("no company has that name; the operator registers companies")
+    return found[name]
+
+
+def set_offers(tx: Transaction, name: str, offers: dict[str, Offer]) -> None:
+    _save(tx, replace(find(tx, name), offers=offers))
+
+
+def list_products(tx: Transaction, name: str, items: Sequence[Item], now: int) -> None:
+    company = find(tx, name)
+    catalog.update(tx, [_as_listed(company, item) for item in items], now, replace=False)
+    facts.put(tx, CATALOG, secrets.token_bytes(16))
+
+
+def hide_products(tx: Transaction, name: str, ids: Collection[str], hidden: bool) -> None:
+    catalog.set_hidden(tx, [f"{name}/{id_}" for id_ in ids], hidden)
+    facts.put(tx, CATALOG, secrets.token_bytes(16))
+
+
+class Products:
+    """The catalog, read again only when it has changed."""
+
+    def __init__(self) -> None:
+        self._cached: tuple[bytes | None, Catalog] = None, Catalog(())
+
+    def current(self, tx: Transaction) -> Catalog:
+        cached, version = self._cached, facts.get(tx, CATALOG)
+        if cached[0] != version:
+            cached = self._cached = version, catalog.read(tx)
+        return cached[1]
+
+
+def _as_listed(company: Company, item: Item) -> Item:
+    """A company cannot name another's products, nor claim a popularity for its own."""
+    link = quote(item.link or "/", _URL_MARKS)
+    link = company.site + link if link.startswith("/") else link
+    if not item.id or not is_under(link, company.site):
+        raise InputError(
+            f"item {item.id[:40]!r} needs an id, and a link that starts with {company.site}/ or /"
+        )
+    own = f"{company.name}/"
+    return replace(
+        item,
+        id=own + item.id,
+        link=link,
+        vendor=company.name,
+        popularity=None,
+        related=tuple(own + id_ for id_ in item.related),
+        aliases=tuple(own + id_ for id_ in item.aliases),
+    )
+
+
+def _save(tx: Transaction, company: Company) -> None:
+    own = companies.update().where(companies.c.name == company.name)
+    tx.execute(own, {"terms": msgspec.json.encode(company)})

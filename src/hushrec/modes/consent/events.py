@@ -1,0 +1,69 @@
+"""A member's events: which are kept, and what they say of the member's interest."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from hushrec.data.catalog import Catalog
+from hushrec.data.kinds import DISLIKED, KINDS
+from hushrec.data.names import plain
+from hushrec.errors import InputError, RefusedError
+from hushrec.modes.consent.forms import Added, NewEvent
+from hushrec.site.member_record import Event, Record
+
+MOST_EVENTS = 20_000
+
+
+def check_kinds(events: Iterable[NewEvent]) -> None:
+    if any(plain(event.kind) not in KINDS for event in events):
+        raise InputError("an event's kind is unknown; use purchase, view, like, rating, dislike…")
+
+
+def add(
+    record: Record,
+    new: Sequence[NewEvent],
+    source: str,
+    catalog: Catalog,
+    clock: tuple[int, int, int],
+) -> Added:
+    """`clock` is the oldest time that is kept, the present, and the ledger's size.
+
+    A company's ids are its own. Sending an event with its time again adds nothing.
+    """
+    check_kinds(new)
+    (oldest, now, position), prefix = clock, source and f"{source}/"
+    known = {(e.item, e.kind, e.value, e.time, e.basket, e.source) for e in record.events}
+    skipped = Counter[str]()
+    for event in new:
+        item, time = catalog.fold(prefix + event.item), now if event.time is None else event.time
+        fields = item, plain(event.kind), event.value, time, event.basket, source
+        if time > now + 86_400:
+            raise InputError("an event's time is in the future; give it in seconds since 1970")
+        if item not in catalog:
+            skipped["unknown product"] += 1
+        elif time < oldest:
+            skipped["older than the retention period"] += 1
+        elif fields not in known:
+            known.add(fields)
+            record.events.append(Event(record.events_ever, *fields, position))
+            record.events_ever += 1
+    if len(record.events) > MOST_EVENTS:
+        raise RefusedError(f"a member has at most {MOST_EVENTS:,} events; remove some first")
+    # Repeats are reported as added, so that a company cannot probe what a member has kept.
+    return Added(len(new) - skipped.total(), dict(skipped))
+
+
+def weight_of(event: Event) -> float:
+    """Below zero for a return or a dislike."""
+    return DISLIKED if event.value is not None and event.value <= 0 else KINDS[event.kind]
+
+
+def interest(events: Iterable[Event]) -> tuple[dict[str, float], set[str]]:
+    """The strength of the interest in each item, and the items that were declined."""
+    history: dict[str, float] = {}
+    declined = set()
+    for event in events:
+        if (weight := weight_of(event)) > 0:
+            history[event.item] = max(weight, history.get(event.item, 0))
+        elif weight < 0:
+            declined.add(event.item)
+    return history, declined

@@ -1,0 +1,117 @@
+"""Taking data away: withdrawal, correction, erasure and the retention period.
+
+The first three go through the journal, and `replay` is the one place that acts on them, whether
+they were asked for just now or are being caught up with after a crash or a restore.
+"""
+
+import hashlib
+import time
+from functools import lru_cache
+
+import msgspec
+
+from hushrec.data.catalog import Catalog
+from hushrec.modes.consent import points
+from hushrec.modes.consent.membership import customers
+from hushrec.modes.consent.office import THE_MEMBER, THE_OPERATOR, Office, take_out_of_models
+from hushrec.site import members
+from hushrec.site.members import EVERYONE, Member
+from hushrec.store import facts, journal
+from hushrec.store.database import Transaction
+from hushrec.store.home import ERASURES
+
+_PAGE = 200  # members in one transaction
+_SCRUB_AGAIN_AFTER = 5  # seconds: PostgreSQL keeps a deleted row while an older query may see it
+
+
+def request(
+    office: Office, action: str, id_: bytes, *details: object, operator: bool = False
+) -> None:
+    """`action` is erase, withdraw (with purposes) or remove (with ids of events)."""
+    by = "operator" if operator else "member"
+    with office.database.writing() as tx:
+        journal.append(tx, office.home.folder / ERASURES, action, id_.hex(), by, *map(str, details))
+    replay(office, urgent=action == "erase")
+
+
+def replay(office: Office, *, urgent: bool = False) -> None:
+    path = office.home.folder / ERASURES
+    with office.database.reading() as tx:
+        behind = journal.is_behind(tx, path)
+    if behind:
+        with office.database.writing() as tx:
+            for action, member, by, *details in journal.take_new(tx, path):
+                if members.consents_of(tx, id_ := bytes.fromhex(member)) is not None:
+                    who = THE_OPERATOR if by == "operator" else THE_MEMBER
+                    why = " ".join([action, *(details if action == "withdraw" else ())])
+                    _apply(office, tx, office.members.read(tx, why, who, id_), action, details)
+    _scrub(office, at_once=behind or urgent)
+
+
+def sweep(office: Office) -> None:
+    """Once a day, and when products change category: expire old events, and renew the clusters."""
+    with office.database.reading() as tx:
+        catalog, done = office.products.current(tx), facts.get(tx, "swept")
+    due = b"%d " % (office.oldest_kept // 86_400) + _layout(catalog)
+    if due == done:
+        return
+    with office.database.writing() as tx:
+        access = office.members.access(tx, "retention and clusters", THE_OPERATOR, [EVERYONE])
+    after: bytes | None = b""
+    while after is not None:
+        with office.database.writing() as tx:
+            page = list(office.members.read_many(tx, access, after, _PAGE))
+            for member in page:
+                oldest = office.oldest_kept
+                expired = {event.id for event in member.record.events if event.time < oldest}
+                if _remove(tx, member, expired) | points.recluster(
+                    tx, member, office.products.current(tx)
+                ):
+                    members.write(tx, member)
+            after = page[-1].id if page else None
+            if not page:
+                facts.put(tx, "swept", due)
+
+
+@lru_cache(1)
+def _layout(catalog: Catalog) -> bytes:
+    """A digest of which products are in which categories."""
+    return hashlib.sha256(msgspec.json.encode([(i.id, i.categories) for i in catalog])).digest()
+
+
+def _apply(
+    office: Office, tx: Transaction, member: Member, action: str, details: list[str]
+) -> None:
+    if action == "remove":
+        _remove(tx, member, set(map(int, details)))
+    else:
+        member.consents -= set(details) if action == "withdraw" else member.consents
+        if "pool" not in member.consents:
+            take_out_of_models(tx, member, member.record.events)
+    points.recluster(tx, member, office.products.current(tx))
+    if action != "erase":
+        members.write(tx, member)
+        return
+    points.total(tx, "forfeited", points.balances(tx, [member.record])[0])
+    tx.execute(customers.delete().where(customers.c.member == member.id))
+    members.destroy(tx, member)
+    facts.put(tx, "erased at", b"%f" % time.time())
+
+
+def _remove(tx: Transaction, member: Member, ids: set[int]) -> bool:
+    if gone := [event for event in member.record.events if event.id in ids]:
+        take_out_of_models(tx, member, gone)
+        member.record.events = [event for event in member.record.events if event.id not in ids]
+    return bool(gone)
+
+
+def _scrub(office: Office, *, at_once: bool) -> None:
+    with office.database.reading() as tx:
+        erased = facts.get(tx, "erased at")
+    settled = bool(erased) and abs(time.time() - float(erased or 0)) > _SCRUB_AGAIN_AFTER
+    if settled or (erased and at_once):
+        office.database.scrub(members.member_keys)
+    if settled:
+        with office.database.writing() as tx:
+            if facts.get(tx, "erased at") == erased:
+                facts.put(tx, "erased at", b"")

@@ -1,0 +1,136 @@
+"""Clusters, and the points that they are paid.
+
+A cluster keeps a running total of what it has paid each member, and a member notes that total on
+entering and on leaving. So paying a cluster changes one row, however many members it has.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sql
+
+from hushrec.data.catalog import Catalog, Item
+from hushrec.modes.consent.companies import companies
+from hushrec.modes.consent.forms import UNITS, Company
+from hushrec.site.member_record import Record, Stay
+from hushrec.site.members import EVERYONE, Member
+from hushrec.store import facts, ledger
+from hushrec.store.database import Transaction, put_rows, rows_by_key, table_of
+
+UNCATEGORISED = "uncategorised"
+_BYTES, _NUMBER = sql.LargeBinary, sql.BigInteger
+clusters = table_of("clusters", name=_BYTES, members=_NUMBER, earned=_NUMBER, left_over=_NUMBER)
+deductions = table_of("deductions", 2, cluster=_BYTES, position=_NUMBER, each=_NUMBER)
+
+_SAVE_CLUSTER = clusters.update().where(clusters.c.name == sql.bindparam("key"))
+_SAVE_COMPANY = companies.update().where(companies.c.name == sql.bindparam("key"))
+
+
+@dataclass
+class Cluster:
+    members: int = 0
+    earned: int = 0  # by each member, since the beginning
+    left_over: int = 0
+
+
+def cluster_name(category: str) -> str:
+    name = category.casefold()[:200]
+    return UNCATEGORISED if name in ("", EVERYONE) else name
+
+
+def clusters_of(item: Item) -> set[str]:
+    return set(map(cluster_name, item.categories or [""]))
+
+
+def load(tx: Transaction, names: Iterable[str]) -> dict[str, Cluster]:
+    found = {name: Cluster() for name in names}
+    for name, *state in rows_by_key(tx, clusters, [name.encode() for name in found]):
+        found[name.decode()] = Cluster(*state)
+    return found
+
+
+def inhabited(tx: Transaction) -> list[str]:
+    names = tx.scalars(sql.select(clusters.c.name).where(clusters.c.members > 0))
+    return sorted(name.decode() for name in names)
+
+
+def recluster(tx: Transaction, member: Member, catalog: Catalog) -> bool:
+    """Put a member in the clusters of their events, if they pool. Say whether that moved them."""
+    record = member.record
+    items = {event.item for event in record.events} if "pool" in member.consents else set()
+    wanted = {name for id_ in items if id_ in catalog for name in clusters_of(catalog[id_])}
+    staying = {stay.cluster: stay for stay in record.stays if stay.until is None}
+    if wanted == staying.keys():
+        return False
+    now, moved = ledger.size(tx), load(tx, wanted ^ staying.keys())
+    for name, cluster in moved.items():
+        cluster.members += 1 if name in wanted else -1
+        if name in wanted:
+            record.stays.append(Stay(name, now, cluster.earned))
+        else:
+            staying[name].until, staying[name].earned_after = now, cluster.earned
+    put_rows(tx, clusters, [{"name": name.encode(), **vars(c)} for name, c in moved.items()])
+    if wanted and not member.pooled:
+        member.changed = now
+    member.pooled = (member.pooled or now) if wanted else 0
+    return True
+
+
+def pay(
+    tx: Transaction, lists: Sequence[tuple[Company, Collection[str]]], now: int
+) -> list[dict[str, int]]:
+    """For each list, the units that each of its clusters got. Past a company's cap, that is 0."""
+    payees, day = load(tx, {name for _, drawn in lists for name in drawn}), now // 86_400
+    rows = rows_by_key(tx, companies, {company.name for company, _ in lists})
+    payers = {
+        row.name: (max(day, row.day), row.paid_today * (row.day >= day), row.paid) for row in rows
+    }
+    spent, paid = Counter[str](), []
+    for company, drawn in lists:
+        names = sorted(name for name in drawn if payees[name].members)
+        left = company.daily_cap * UNITS - payers[company.name][1] - spent[company.name]
+        each = max(0, min(company.points_a_list * UNITS, left)) // max(len(names), 1)
+        for cluster in map(payees.__getitem__, names):
+            cluster.earned += each // cluster.members
+            cluster.left_over += each % cluster.members
+        spent[company.name] += each * len(names)
+        paid.append(dict.fromkeys(names, each))
+    if spent := +spent:
+        tx.execute(_SAVE_CLUSTER, [{"key": name.encode(), **vars(c)} for name, c in payees.items()])
+        tx.execute(
+            _SAVE_COMPANY,
+            [
+                {
+                    "key": name,
+                    "day": day,
+                    "paid_today": today + spent[name],
+                    "paid": ever + spent[name],
+                }
+                for name, (day, today, ever) in payers.items()
+            ],
+        )
+    return paid
+
+
+def balances(tx: Transaction, records: Sequence[Record]) -> list[int]:
+    """In units. A deduction can leave one below zero."""
+    current = load(tx, {stay.cluster for record in records for stay in record.stays})
+    taken: dict[str, list[tuple[int, int]]] = {name: [] for name in current}
+    for name, position, each in rows_by_key(tx, deductions, [name.encode() for name in current]):
+        taken[name.decode()].append((position, each))
+
+    def earned(stay: Stay) -> int:
+        after = current[stay.cluster].earned if stay.until is None else stay.earned_after
+        lost = sum(each for position, each in taken[stay.cluster] if stay.covers(position))
+        return after - stay.earned_before - lost
+
+    return [sum(map(earned, record.stays)) - record.redeemed for record in records]
+
+
+def total(tx: Transaction, name: str, more: int = 0) -> int:
+    """One of the totals of units that have left members' hands, after adding `more` to it."""
+    units = int(facts.get(tx, f"units {name}") or 0) + more
+    if more:
+        facts.put(tx, f"units {name}", b"%d" % units)
+    return units

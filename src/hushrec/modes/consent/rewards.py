@@ -1,0 +1,68 @@
+"""Coupons, and the operator's check that points add up."""
+
+import secrets
+
+import sqlalchemy as sql
+from msgspec.structs import replace
+
+from hushrec.errors import DeniedError, NotFoundError, RefusedError
+from hushrec.modes.consent import companies, points
+from hushrec.modes.consent.forms import UNITS, Books, Redeeming, Signed
+from hushrec.modes.consent.office import THE_OPERATOR, Office
+from hushrec.modes.consent.signed import Coupon, hash_of, sign, text_of, verify
+from hushrec.site import members
+from hushrec.site.members import EVERYONE
+from hushrec.store import ledger
+from hushrec.store.database import rows_by_key, table_of
+
+spent_coupons = table_of("spent_coupons", id=sql.Text)
+
+
+def redeem(office: Office, id_: bytes, wanted: Redeeming) -> Signed:
+    """The coupon is kept in the member's record, so a lost reply loses no points."""
+    with office.using(id_, "redeem points") as (tx, member):
+        record = member.record
+        if wanted.request not in record.coupons:
+            offer = companies.find(tx, wanted.company).offers.get(wanted.offer)
+            if offer is None:
+                raise NotFoundError("the company has no such offer; its /offers lists them")
+            cost, (balance,) = offer.points * UNITS, points.balances(tx, [record])
+            if balance < cost:
+                raise RefusedError(
+                    f"this costs {offer.points} points; you have {balance / UNITS:.2f}"
+                )
+            coupon = Coupon(secrets.token_hex(16), wanted.company, wanted.offer, offer.title)
+            record.coupons[wanted.request] = text_of(coupon)
+            record.redeemed += cost
+            points.total(tx, "redeemed", cost)
+            members.write(tx, member)
+    return sign(office.home.keys, record.coupons[wanted.request])
+
+
+def spend(office: Office, company: str, signed: Signed) -> Coupon:
+    coupon = verify(office.home.keys.public, signed, Coupon)
+    if coupon.company != company:
+        raise DeniedError("this coupon is another company's")
+    with office.database.writing() as tx:
+        if any(rows_by_key(tx, spent_coupons, [coupon.id])):
+            raise RefusedError("this coupon has been spent")
+        tx.execute(spent_coupons.insert(), {"id": coupon.id})
+        ledger.append(tx, [{"what": "coupon spent", "coupon": hash_of(signed.body)}])
+    return coupon
+
+
+def books(office: Office) -> Books:
+    """Adding up the balances reads every member's record, so it is logged."""
+    with office.database.writing() as tx:
+        access = office.members.access(tx, "check the points", THE_OPERATOR, [EVERYONE])
+        records = [replace(m.record, events=[]) for m in office.members.read_many(tx, access)]
+        paid, left_over = (
+            sum(tx.scalars(sql.select(column)))
+            for column in (companies.companies.c.paid, points.clusters.c.left_over)
+        )
+        redeemed, deducted, forfeited = (
+            points.total(tx, n) for n in ("redeemed", "deducted", "forfeited")
+        )
+        return Books(
+            paid, sum(points.balances(tx, records)), redeemed, deducted, forfeited, left_over
+        )

@@ -1,0 +1,1 @@
+"""The routes for guests, members, companies and the operator."""

@@ -1,0 +1,59 @@
+"""Receipts and coupons: what the site signs, with Ed25519, which is a Schnorr signature."""
+
+import hashlib
+from typing import TypeVar
+
+import msgspec
+
+from hushrec.crypto.identity import PublicKeys, SecretKeys, statement
+from hushrec.errors import VerificationError
+from hushrec.modes.consent.forms import Signed, Wish
+
+
+class Receipt(msgspec.Struct, tag_field="signed", tag="receipt 1"):
+    """The site keeps only its hash, which the guest's random id salts."""
+
+    guest: str
+    time: int
+    request: Wish
+    site: str  # the company's registered origin
+    items: list[str]
+    links: list[str]
+    position: int  # of its entry in the ledger
+    access: int | None  # of the logged access that its model came from
+    paid: dict[str, int]  # the units that it paid to each cluster that it drew on
+
+
+class Coupon(msgspec.Struct, tag_field="signed", tag="coupon 1"):
+    """Whoever holds it can spend it, once. It does not name the member."""
+
+    id: str
+    company: str
+    offer: str
+    title: str
+
+
+S = TypeVar("S", Receipt, Coupon)
+
+
+def text_of(value: Receipt | Coupon) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def hash_of(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()
+
+
+def sign(keys: SecretKeys, body: str) -> Signed:
+    return Signed(body, keys.sign(statement(b"consent", body.encode())))
+
+
+def verify(keys: PublicKeys, signed: Signed, kind: type[S]) -> S:
+    what = f"the {kind.__name__.lower()}"
+    keys.verify(signed.signature, statement(b"consent", signed.body.encode()), what)
+    try:
+        return msgspec.json.decode(signed.body, type=kind)
+    except ValueError:
+        raise VerificationError(
+            f"this is signed, but it is not {what} that was asked for"
+        ) from None
