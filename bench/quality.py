@@ -7,6 +7,8 @@ from pathlib import Path
 
 from measuring import command, run
 
+from hushrec.modes.consent.training import MODELS
+
 RUNS = 3
 
 
@@ -17,12 +19,20 @@ def measure(data: Path | None, _scratch: Path) -> Iterator[tuple[str, str]]:
         if catalog.exists():
             settings |= {f"{k}, catalog": [*v, "--catalog", catalog] for k, v in settings.items()}
         settings["ε=8, private ids"] = []
+        evaluate = command("evaluate", train, "--test", train.with_name("test.csv.gz"), "--json")
         for setting, options in settings.items():
-            evaluate = command(
-                "evaluate", train, "--test", train.with_name("test.csv.gz"), "--json"
-            )
             runs = [json.loads(run(evaluate + list(map(str, options)))[1]) for _ in range(RUNS)]
             if setting == "ε=8":
                 for baseline in "popular", "exact":
                     yield f"{name}: {baseline}", f"{runs[0]['results'][baseline]['ndcg']:.3f}"
             yield f"{name}: {setting}", f"{statistics.mean(r['ndcg'] for r in runs):.3f}"
+        yield from _consent(name, evaluate)
+
+
+def _consent(name: str, evaluate: list[str]) -> Iterator[tuple[str, str]]:
+    """These fits are repeatable, so one run of each is enough."""
+    for model in MODELS:
+        found = json.loads(run([*evaluate, "--mode", "consent", "--model", model])[1])
+        yield f"{name}: consent, {model}", f"{found['ndcg']:.3f}"
+        if found["mae"] is not None:
+            yield f"{name}: consent, {model}, MAE", f"{found['mae']:.3f}"

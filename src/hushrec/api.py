@@ -14,7 +14,7 @@ from hushrec.models import file
 from hushrec.models.model import Model
 from hushrec.models.query import Query
 from hushrec.modes.mode import Settings
-from hushrec.registry import DEFAULT_MODE, mode_named
+from hushrec.registry import DEFAULT_MODE, mode_named, model_from
 
 
 class Options(TypedDict, total=False):
@@ -48,7 +48,9 @@ def refresh(model: Model, catalog: Catalog) -> Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. The file holds arrays and JSON only, so opening it runs no code."""
-    return Model(file.read(path))
+    contents = file.read(path)
+    with file.checking(path):
+        return model_from(contents)
 
 
 def evaluate(
@@ -74,7 +76,7 @@ def evaluate(
     trainers = {
         "popular": partial(exact.train, settings=replace(baseline, model="popular")),
         "exact": partial(exact.train, settings=baseline),
-        "exact" if asked is exact else "private": partial(asked.train, settings=settings),
+        "private" if mode == "shares" else mode: partial(asked.train, settings=settings),
     }
     histories = as_histories(events, settings.catalog)
     parts = (

@@ -73,7 +73,7 @@ def test_too_few_people_to_name_any_item():
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2)])
 @pytest.mark.parametrize(
-    "options", [{"mode": "exact"}, {"epsilon": 0.05}, {"epsilon": 50}], ids=str
+    "options", [{"mode": "exact"}, {"mode": "consent"}, {"epsilon": 0.05}, {"epsilon": 50}], ids=str
 )
 def test_the_smallest_data_still_gives_a_list(shape, options):
     model = hushrec.train(sparse.csr_array(np.ones(shape)), public_items=True, **options)
@@ -114,6 +114,8 @@ def test_no_two_private_models_are_alike(loans, books):
         ({"model": "rp3beta"}, "choose from ease"),
         ({"model": "content"}, "--catalog"),
         ({"mode": "exact", "epsilon": 1}, "adds no noise"),
+        ({"mode": "consent", "epsilon": 1}, "consent mode adds no noise"),
+        ({"mode": "consent", "model": "rp3beta"}, "choose from ease, pearson"),
         ({"working_set": 0}, "--working-set"),
         ({"catalog": "books.csv"}, "read_catalog"),
         ({"catalog": hushrec.Catalog.of_ids(["x"])}, "none of the events' items"),

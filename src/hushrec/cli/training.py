@@ -52,7 +52,7 @@ def train(
     reading: Reading,
     json: Json = False,
 ) -> None:
-    """Train a model: a private one, unless --mode exact."""
+    """Train a model: a private one, unless --mode exact or consent."""
     check_output(output, path, catalog_file.catalog)
     catalog = catalog_file.read()
     events = reading.events(path, catalog)
@@ -77,6 +77,8 @@ def train(
     say(str(model.guarantee))
     if model.guarantee.private:
         say(ONE_PROCESS)
+    if model.holds_histories:
+        say("This file holds the histories themselves: keep it as you would keep the events file.")
 
 
 @grouped
@@ -134,6 +136,8 @@ def show_evaluation(evaluation: "Evaluation") -> None:
             for name, row in evaluation.results.items()
         ),
     )
+    if evaluation.mae is not None:
+        say(f"Predicted ratings are off by {evaluation.mae:.3f} on average (MAE).")
 
 
 def describe(summary: dict[str, Any]) -> list[str]:

@@ -22,11 +22,20 @@ def as_histories(source: object, catalog: Catalog | None) -> Histories:
 
 def over(histories: Histories, ids: list[str]) -> csr_array:
     """The users' interest, with one column for each of `ids` in that order, and no other."""
-    interest = histories.interest
-    if ids == histories.items:
-        return interest
+    return _aligned(histories.interest, histories.items, ids)
+
+
+def ratings_over(histories: Histories, ids: list[str]) -> csr_array | None:
+    """Their ratings likewise, if they have any."""
+    ratings = histories.ratings
+    return None if ratings is None else _aligned(ratings, histories.items, ids)
+
+
+def _aligned(matrix: csr_array, items: list[str], ids: list[str]) -> csr_array:
+    if ids == items:
+        return matrix
     places = {id_: place for place, id_ in enumerate(ids)}
-    columns = np.array([places.get(id_, -1) for id_ in histories.items], np.int32)[interest.indices]
+    columns = np.array([places.get(id_, -1) for id_ in items], np.int32)[matrix.indices]
     kept = np.flatnonzero(columns >= 0)
-    starts = np.searchsorted(kept, interest.indptr).astype(np.int32)
-    return csr_array((interest.data[kept], columns[kept], starts), (len(starts) - 1, len(ids)))
+    starts = np.searchsorted(kept, matrix.indptr).astype(np.int32)
+    return csr_array((matrix.data[kept], columns[kept], starts), (len(starts) - 1, len(ids)))

@@ -1,7 +1,7 @@
 """Who did what with which item, one array for each field."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,8 @@ class Events:
             items = items.renamed(catalog.fold)
         shape = len(self.users), len(items.values)
         interest = _largest(self.user, items.codes[self.item], self.weight, shape)
-        return Histories(self.users, items.values, interest, self.declined)
+        ratings = partial(self._ratings, items.codes, shape)
+        return Histories(self.users, items.values, interest, self.declined, ratings)
 
     def outsized(self) -> dict[str, int]:
         """Users with too many items to be one person, largest first, and how many each has.
@@ -79,6 +80,18 @@ class Events:
             "columns": dict(self.columns),
             "outsized": self.outsized(),
         }
+
+    def _ratings(self, columns: Codes, shape: tuple[int, int]) -> csr_array | None:
+        """Each pair's latest rating, or the highest of those that are equally late."""
+        if self.value is None:
+            return None
+        rated = np.flatnonzero((self.value > 0) & (self.value <= np.finfo(np.float32).max))
+        user, item, value = self.user[rated], columns[self.item[rated]], self.value[rated]
+        time = np.zeros(len(rated)) if self.time is None else self.time[rated]
+        pair = user.astype(np.int64) * shape[1] + item
+        order = np.lexsort((value, np.nan_to_num(time, nan=-np.inf), pair))
+        last = order[np.diff(pair[order], append=-1) != 0]
+        return csr_array((value[last], (user[last], item[last])), shape, np.float32)
 
     @cached_property
     def _sizes(self) -> Codes:

@@ -1,6 +1,7 @@
-"""How well a model's lists find held-out items."""
+"""How well a model's lists find held-out items, and how near it comes to held-out ratings."""
 
 from collections import defaultdict
+from statistics import fmean
 
 import msgspec
 import numpy as np
@@ -38,6 +39,32 @@ def measure(model: Model, train: Histories, test: Histories, n: int) -> Quality:
         recall += len(gains) / len(items)
     shown = {item for user in relevant for item in lists[user]}
     return Quality(ndcg / len(relevant), recall / len(relevant), len(shown), len(relevant))
+
+
+def rating_error(model: Model, train: Histories, test: Histories) -> float | None:
+    """The mean absolute error over every held-out rating, if the model predicts and there are any.
+
+    Where it has no prediction, the user's mean stands in, or for a new user everyone's.
+    """
+    if not model.predicts_ratings or train.ratings is None:
+        return None
+    known, overall = _ratings_by_user(train), float(train.ratings.data.mean())
+    errors: list[float] = []
+    for user, held in _ratings_by_user(test).items():
+        own = known.get(user, {})
+        usual = fmean(own.values()) if own else overall
+        guesses = (usual if guess is None else guess for guess in model.predict(own, list(held)))
+        errors += (abs(a - b) for a, b in zip(guesses, held.values(), strict=True))
+    return fmean(errors) if errors else None
+
+
+def _ratings_by_user(histories: Histories) -> dict[str, dict[str, float]]:
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    if histories.ratings is not None:
+        entries = histories.ratings.tocoo()
+        for user, item, rating in zip(entries.row, entries.col, entries.data.tolist(), strict=True):
+            found[histories.users[user]][histories.items[item]] = rating
+    return found
 
 
 def _items_by_user(histories: Histories) -> dict[str, set[str]]:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 import msgspec
 
 from hushrec.data.histories import Histories
-from hushrec.evaluation.metrics import Quality, measure
+from hushrec.evaluation.metrics import Quality, measure, rating_error
 from hushrec.models.model import Model
 
 Trainer = Callable[[Histories], Model]
 
 
 class Result(Quality, frozen=True):
+    mae: float | None  # where the model predicts ratings and the test has some
     mode: str
     model: str
     epsilon: float | None
@@ -37,6 +38,7 @@ def evaluate(
         seconds = time.perf_counter() - start
         results[name] = last = Result(
             **msgspec.structs.asdict(measure(model, train, test, n)),
+            mae=rating_error(model, train, test),
             mode=model.mode,
             model=model.card.model,
             epsilon=model.guarantee.epsilon,

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from hushrec.data.histories import Histories
 
@@ -21,9 +23,15 @@ def split(histories: Histories, seed: int = 0) -> tuple[Histories, Histories]:
     wanted = np.where(lengths > 1, np.maximum(np.rint(HELD_OUT * lengths), 1), 0)
     held = np.empty(len(users), bool)
     held[shuffled] = np.arange(len(users)) - interest.indptr[users] < wanted[users]
-    train, test = interest.copy(), interest.copy()
-    train.data[held] = 0
-    test.data[~held] = 0
-    train.eliminate_zeros()
-    test.eliminate_zeros()
-    return replace(histories, interest=train), replace(histories, interest=test)
+    return _part(histories, ~held), _part(histories, held)
+
+
+def _part(histories: Histories, kept: NDArray[np.bool_]) -> Histories:
+    interest = histories.interest.copy()
+    interest.data[~kept] = 0
+    interest.eliminate_zeros()
+
+    def ratings() -> csr_array | None:
+        return None if histories.ratings is None else histories.ratings.multiply(interest.sign())
+
+    return replace(histories, interest=interest, ratings=ratings)

@@ -13,7 +13,7 @@ from hushrec.models.sparse import compact, scaled, without_diagonal
 from hushrec.models.weights import Weights
 
 COMPANIONS = 100
-_ALPHA, _BETA = 0.5, 0.5  # as in `neighbours`: a large basket says less, as does a popular item
+_ALPHA, _BETA = 0.75, 0.5  # as in `neighbours`: a large basket says less, as does a popular item
 
 
 def fit_baskets(baskets: csr_array, owners: NDArray[np.integer[Any]]) -> Weights:

@@ -13,6 +13,7 @@ from hushrec.models.sparse import spread, strongest
 from hushrec.models.weights import Weights
 
 LARGEST_CATALOG = 8_000  # items with events: the fit takes their square in memory, cube in time
+_FLOORED_RIDGE = 2  # times the usual: weights then lean less on those that the floor removes
 
 
 def fit_ease(interest: csr_array) -> Weights:
@@ -21,7 +22,10 @@ def fit_ease(interest: csr_array) -> Weights:
 
 
 def fit_common_ease(interest: csr_array) -> Weights:
-    """The same under the floor: a rare pair has no weight, and no say in the others'."""
+    """The same under the floor: a pair that too few members have gets no weight.
+
+    Rare pairs stay in the Gram matrix, which without them is indefinite and ranks far worse.
+    """
     return _fit(interest, _regress_common)
 
 
@@ -34,17 +38,17 @@ def _fit(interest: csr_array, solve: Callable[[csr_array], NDArray[np.float32]])
     return replace(popular, people=spread(strongest(weights), known, interest.shape[1]))
 
 
-def _gram(chosen: csr_array) -> NDArray[np.float32]:
+def _gram(chosen: csr_array, ridge: float = 1) -> NDArray[np.float32]:
     gram: NDArray[np.float32] = (chosen.T @ chosen).toarray()
     counts = gram.diagonal().copy()
     people = np.count_nonzero(np.diff(chosen.indptr))
-    np.fill_diagonal(gram, counts + 2 * counts.sum() / people + 0.75 * counts)
+    np.fill_diagonal(gram, counts + ridge * 2 * counts.sum() / people + ridge * 0.75 * counts)
     return gram
 
 
 def _regress_common(chosen: csr_array) -> NDArray[np.float32]:
     common = common_pairs(chosen)
-    weights = regress(_gram(chosen))
+    weights = regress(_gram(chosen, _FLOORED_RIDGE))
     weights *= common
     return weights
 

@@ -1,6 +1,8 @@
 """The model file: arrays and JSON in a safetensors container. docs/model-file.md is the spec."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -40,6 +42,25 @@ def from_json_array(array: NDArray[Any], kind: type[T]) -> T:
     return msgspec.json.decode(array.data, type=kind)
 
 
+def matrix_arrays(name: str, matrix: csr_array) -> Arrays:
+    return {
+        f"{name}.starts": np.asarray(matrix.indptr, np.int32),
+        f"{name}.columns": np.asarray(matrix.indices, np.int32),
+        f"{name}.values": matrix.data,
+    }
+
+
+def matrix_from(arrays: Arrays, name: str, width: int, height: int | None = None) -> csr_array:
+    """The matrix that `matrix_arrays` stored, checked as far as the compiled loops rely on it."""
+    columns, starts = arrays[f"{name}.columns"], arrays[f"{name}.starts"]
+    if columns.dtype != np.int32 or starts.dtype != np.int32 or (np.diff(starts) < 0).any():
+        raise ValueError("the indices are not rising int32")
+    shape = len(starts) - 1 if height is None else height, width
+    matrix = csr_array((_floats(arrays[f"{name}.values"]), columns, starts), shape=shape)
+    matrix.check_format(full_check=True)
+    return matrix
+
+
 def encode(contents: Contents) -> bytes:
     weights = contents.weights
     arrays: Arrays = {
@@ -49,24 +70,28 @@ def encode(contents: Contents) -> bytes:
         "lean": weights.lean,
         "popularity": weights.popularity,
     }
-    for name, matrix in ("people", weights.people), ("text", weights.text):
-        arrays[f"{name}.starts"] = np.asarray(matrix.indptr, np.int32)
-        arrays[f"{name}.columns"] = np.asarray(matrix.indices, np.int32)
-        arrays[f"{name}.values"] = matrix.data
+    arrays |= matrix_arrays("people", weights.people) | matrix_arrays("text", weights.text)
     arrays |= {_MODE_PREFIX + name: array for name, array in contents.evidence.items()}
     return save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
-def decode(data: bytes, source: object) -> Contents:
+@contextmanager
+def checking(source: object) -> Iterator[None]:
+    """Report whatever is found wrong with a file's arrays as damage to it."""
     try:
-        arrays = load(data)
-        version = arrays[_FORMAT_KEY].item()
-        if version <= FORMAT_VERSION:
-            return _contents(arrays)
+        yield
     except (SafetensorError, LookupError, TypeError, ValueError):
         raise InputError(
             f"{source}: this is not a hushrec model, or it is damaged; copy or train it again"
         ) from None
+
+
+def decode(data: bytes, source: object) -> Contents:
+    with checking(source):
+        arrays = load(data)
+        version = arrays[_FORMAT_KEY].item()
+        if version <= FORMAT_VERSION:
+            return _contents(arrays)
     raise InputError(f"{source}: a newer hushrec wrote this model (format {version}); upgrade")
 
 
@@ -85,7 +110,7 @@ def _contents(arrays: Arrays) -> Contents:
     if not items or catalog.items != items:
         raise ValueError("the catalog is empty or unsorted")
     lean, popularity = (_floats(arrays[name]).reshape(size) for name in ("lean", "popularity"))
-    people, text = (_matrix(arrays, name, size) for name in ("people", "text"))
+    people, text = (matrix_from(arrays, name, size, size) for name in ("people", "text"))
     evidence = {
         name.removeprefix(_MODE_PREFIX): array
         for name, array in arrays.items()
@@ -93,15 +118,6 @@ def _contents(arrays: Arrays) -> Contents:
     }
     card = from_json_array(arrays["card"], Card)
     return Contents(card, catalog, Weights(people, text, lean, popularity), evidence)
-
-
-def _matrix(arrays: Arrays, name: str, size: int) -> csr_array:
-    columns, starts = arrays[f"{name}.columns"], arrays[f"{name}.starts"]
-    if columns.dtype != np.int32 or starts.dtype != np.int32 or (np.diff(starts) < 0).any():
-        raise ValueError("the indices are not rising int32")
-    matrix = csr_array((_floats(arrays[f"{name}.values"]), columns, starts), shape=(size, size))
-    matrix.check_format(full_check=True)
-    return matrix
 
 
 def _floats(array: NDArray[Any]) -> NDArray[np.float32]:

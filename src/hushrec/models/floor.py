@@ -21,6 +21,11 @@ def common_items(interest: csr_array) -> csr_array:
     return compact(scaled(interest, columns=(holders >= FLOOR).astype(np.float32)))
 
 
+def common_counts(counts: csr_array) -> csr_array:
+    """Counts of members, less those that are too small."""
+    return compact(counts.multiply(counts >= FLOOR))
+
+
 def common_pairs(interest: csr_array) -> NDArray[np.bool_]:
     """Whether enough members have both of two items."""
     has = interest.sign()
@@ -74,4 +79,4 @@ def _add_row(
             members[column] += not members[column] or latest[column] != owners[via]
             latest[column] = owners[via]
             sums[column] += weight * right[2][entry]
-    return met[:count]
+    return tallies[2, :count]

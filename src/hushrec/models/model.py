@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 History = Iterable[str] | Mapping[str, float]
 Source = Literal["people", "text", "popular", "pinned"]
 _SOURCES: tuple[Source, ...] = ("people", "text", "popular")  # as `scoring` numbers them
+Explainer = Callable[[Positions, Floats], Positions]  # chosen items and scores to their reasons
 LIST_COLUMNS = ("user", "item", "rank", "score")
 
 
@@ -37,6 +38,7 @@ class Model:
     """Turns a history into a list, on this machine: nothing is sent or stored."""
 
     holds_histories = False  # whether people's histories are kept in it, to make each list from
+    predicts_ratings = False
 
     def __init__(self, contents: file.Contents) -> None:
         self.contents = contents
@@ -53,7 +55,7 @@ class Model:
 
     def scores(self, history: History) -> Floats:
         """One score for each item of `catalog`, before any filter."""
-        return self._scores(*self._find(history))
+        return self._weigh(*self._find(history))[0]
 
     def recommend(
         self, history: History = (), n: int = 10, **filters: Unpack[Filters]
@@ -65,8 +67,13 @@ class Model:
         query = Query(n, **filters)
         seen, interest = self._find(history)
         allowed = self._shelf.allowed(query, seen)
-        chosen, scores = rank(self._shelf, self._scores(seen, interest), allowed, query)
-        return self._explained(chosen, scores, seen, interest, query)
+        scores, explain = self._weigh(seen, interest)
+        chosen, scores = rank(self._shelf, scores, allowed, query)
+        return self._explained(chosen, scores, explain, query)
+
+    def predict(self, ratings: Mapping[str, float], items: Sequence[str]) -> list[float | None]:
+        """How someone who gave `ratings` would rate each item. None where the model cannot say."""
+        return [None] * len(items)
 
     def similar(self, item: str, n: int = 10, **filters: Unpack[Filters]) -> list[Recommendation]:
         """Items like this one, after the catalog's fixed links."""
@@ -98,9 +105,8 @@ class Model:
             allowed = self._shelf.allowed(query, items[own])
             if row in histories.declined:
                 allowed[self._shelf.find(histories.declined[row])] = False
-            chosen, scores = rank(
-                self._shelf, self._scores(items[own], interest.data[own]), allowed, query
-            )
+            scores, _ = self._weigh(items[own], interest.data[own])
+            chosen, scores = rank(self._shelf, scores, allowed, query)
             for place, (item, score) in enumerate(
                 zip(chosen.tolist(), scores.tolist(), strict=True)
             ):
@@ -117,15 +123,22 @@ class Model:
         found = self._shelf.find_weighted(history)
         return np.array(list(found), np.intp), np.array(list(found.values()), np.float32)
 
-    def _scores(self, seen: Positions, interest: Floats) -> Floats:
+    def _weigh(self, seen: Positions, interest: Floats) -> tuple[Floats, Explainer]:
+        """Every item's score, and how to explain it: all that another kind of model overrides."""
         weights = self.weights
-        return scoring.score(*self._rows, weights.lean, weights.popularity, seen, interest)
+        scores = scoring.score(*self._rows, weights.lean, weights.popularity, seen, interest)
+        return scores, partial(self._reasons, seen, interest)
+
+    def _reasons(
+        self, seen: Positions, interest: Floats, chosen: Positions, scores: Floats
+    ) -> Positions:
+        return scoring.explain(*self._columns, seen, interest, chosen, scores)
 
     def _explained(
-        self, chosen: Positions, scores: Floats, seen: Positions, interest: Floats, query: Query
+        self, chosen: Positions, scores: Floats, explain: Explainer, query: Query
     ) -> list[Recommendation]:
         ids, items = self.catalog.ids, chosen.tolist()
-        reasons = scoring.explain(*self._columns, seen, interest, chosen, scores).tolist()
+        reasons = explain(chosen, scores).tolist()
         results = [
             Recommendation(ids[item], score, [ids[k] for k in why[1:] if k >= 0], _SOURCES[why[0]])
             for item, score, why in zip(items, scores.tolist(), reasons, strict=True)

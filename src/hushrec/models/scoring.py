@@ -35,12 +35,18 @@ def score(
     scores = np.empty_like(popularity)
     for item in range(len(scores)):
         scores[item] = leaning * popularity[item]
-    for starts, columns, values in (people, text):
-        for k in range(len(history)):
-            weight = interest[k]
-            for entry in range(starts[history[k]], starts[history[k] + 1]):
-                scores[columns[entry]] += weight * values[entry]
+    add_rows(scores, people, history, interest)
+    add_rows(scores, text, history, interest)
     return scores
+
+
+@compiled
+def add_rows(total: Floats, matrix: Rows, rows: Positions, weights: Floats) -> None:
+    starts, columns, values = matrix
+    for k in range(len(rows)):
+        weight = weights[k]
+        for entry in range(starts[rows[k]], starts[rows[k] + 1]):
+            total[columns[entry]] += weight * values[entry]
 
 
 @compiled
@@ -85,11 +91,17 @@ def explain(
         from_text = _add_pull(pull, text, item, places, strengths)
         personal = max(from_people, from_text) > max(scores[row] - from_people - from_text, 0)
         reasons[row, 0] = POPULAR if not personal else PEOPLE if from_people >= from_text else TEXT
-        for cause in range(1, 1 + MOST_CAUSES):
-            strongest = pull.argmax() if personal else 0
-            reasons[row, cause] = history[strongest - 1] if strongest else -1
-            pull[strongest] = 0
+        note_causes(reasons[row], pull if personal else pull[:1], history)
     return reasons
+
+
+@compiled
+def note_causes(reason: Positions, pull: Floats, history: Positions) -> None:
+    """Fill in the history items that pull hardest. `pull` starts with a 0, for no item."""
+    for cause in range(1, 1 + MOST_CAUSES):
+        strongest = pull.argmax()
+        reason[cause] = history[strongest - 1] if strongest else -1
+        pull[strongest] = 0
 
 
 @compiled

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from hushrec.data.catalog import Catalog, Item
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
+from hushrec.models.file import Contents
 from hushrec.models.model import Model
 
 if TYPE_CHECKING:
@@ -70,6 +71,11 @@ class Mode(Protocol):
 
     def refresh(self, model: Model, catalog: Catalog) -> Model:
         """Fit the model again for a changed catalog, without reading any history."""
+
+
+class RestoringMode(Protocol):
+    def restore(self, contents: Contents) -> Model:
+        """The model that these contents describe, as the class that can score it."""
 
 
 class ServedMode(Protocol):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from hushrec.data.alignment import over
+from hushrec.data.alignment import over, ratings_over
 from hushrec.data.catalog import Catalog
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
@@ -14,12 +14,16 @@ from hushrec.models import content
 from hushrec.models.baskets import fit_baskets
 from hushrec.models.card import Card, Guarantee
 from hushrec.models.choice import choose
+from hushrec.models.clusters import ClusterModel, fit_clusters
 from hushrec.models.ease import fit_common_ease
-from hushrec.models.file import Contents
+from hushrec.models.file import Arrays, Contents
 from hushrec.models.floor import FLOOR, common_items, common_product
 from hushrec.models.model import Model
 from hushrec.models.neighbours import fit_neighbours
+from hushrec.models.pearson import PearsonModel, fit_pearson
 from hushrec.models.popular import fit_popular
+from hushrec.models.voters import beside_votes
+from hushrec.models.weights import Weights
 from hushrec.modes.mode import Settings
 
 MODELS = ("ease", "pearson", "clusters", "neighbours")
@@ -27,6 +31,7 @@ GUARANTEE = Guarantee(
     f"Not private: no item or pair counts unless {FLOOR} members stand behind it, which stops a"
     " guest from singling out a member, but not someone with extra accounts or with this file."
 )
+_VOTING: dict[str, type[Model]] = {"pearson": PearsonModel, "clusters": ClusterModel}
 
 
 def train(histories: Histories, settings: Settings) -> Model:
@@ -43,18 +48,34 @@ def fit(name: str | None, histories: Histories, catalog: Catalog) -> Model:
     Settings(model=name).model_among("consent", [*MODELS, "popular"])
     interest = common_items(over(histories, catalog.ids))
     name = choose(name, interest, "neighbours")
-    if name == "popular":
-        weights = fit_popular(interest)
-    elif name == "ease":
-        weights = content.blend(fit_common_ease(interest), catalog)
-    else:
-        weights = content.blend(fit_neighbours(interest, common_product), catalog)
-    return Model(Contents(Card("consent", name, GUARANTEE), catalog, weights, {}))
+    evidence: Arrays = {}
+    if name == "pearson":
+        evidence = fit_pearson(interest, ratings_over(histories, catalog.ids))
+    elif name == "clusters":
+        evidence = fit_clusters(interest)
+    return _model(name, catalog, _weights(name, interest, catalog), evidence)
 
 
 def fit_together(baskets: csr_array, owners: NDArray[np.integer[Any]], catalog: Catalog) -> Model:
     """Bought together, from a 0/1 row over `catalog` for each basket, and each one's member."""
     if baskets.shape != (len(owners), len(catalog)):
         raise InputError("give the baskets a row for each owner and a column for each item")
-    weights = fit_baskets(baskets, np.asarray(owners))
-    return Model(Contents(Card("consent", "together", GUARANTEE), catalog, weights, {}))
+    return _model("together", catalog, fit_baskets(baskets, np.asarray(owners)), {})
+
+
+def restore(contents: Contents) -> Model:
+    return _VOTING.get(contents.card.model, Model)(contents)
+
+
+def _weights(name: str, interest: csr_array, catalog: Catalog) -> Weights:
+    if name == "popular":
+        return fit_popular(interest)
+    if name in _VOTING:
+        return beside_votes(interest, catalog)
+    if name == "ease":
+        return content.blend(fit_common_ease(interest), catalog)
+    return content.blend(fit_neighbours(interest, common_product), catalog)
+
+
+def _model(name: str, catalog: Catalog, weights: Weights, evidence: Arrays) -> Model:
+    return restore(Contents(Card("consent", name, GUARANTEE), catalog, weights, evidence))
