@@ -1,6 +1,7 @@
 """Group commit: the calls that arrive while one batch is at work form the next."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -10,6 +11,7 @@ from hushrec.errors import UnavailableError
 
 Call = TypeVar("Call")
 Reply = TypeVar("Reply")
+_LINGER = 0.005  # seconds after a shared batch: under load, waiting lets more share the next
 
 
 class Batcher(Generic[Call, Reply]):
@@ -43,9 +45,10 @@ class Batcher(Generic[Call, Reply]):
 
     def _run(self) -> None:
         while True:
-            self._answer(*self._next_batch())
+            if self._answer(*self._next_batch()) > 1:
+                time.sleep(_LINGER)
 
-    def _answer(self, calls: list[Call], futures: list[Future[Reply]]) -> None:
+    def _answer(self, calls: list[Call], futures: list[Future[Reply]]) -> int:
         try:
             replies = self._work(calls)
         except Exception as error:
@@ -55,6 +58,7 @@ class Batcher(Generic[Call, Reply]):
                 future.set_exception(reply)
             else:
                 future.set_result(reply)
+        return len(calls)
 
     def _next_batch(self) -> tuple[list[Call], list[Future[Reply]]]:
         calls, futures, room = [], [], self._room

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -93,13 +94,13 @@ def table_of(name: str, keys: int = 1, /, **kinds: type) -> sql.Table:
 
 
 def rows_by_key(tx: Transaction, table: sql.Table, keys: Collection[Any]) -> Iterator[Any]:
-    for chosen in _among(table, keys):
-        yield from tx.execute(table.select().where(chosen))
+    for some in _in_chunks(keys):
+        yield from tx.execute(_by_key(table)[0], some).all()
 
 
 def delete_rows(tx: Transaction, table: sql.Table, keys: Collection[Any]) -> None:
-    for chosen in _among(table, keys):
-        tx.execute(table.delete().where(chosen))
+    for some in _in_chunks(keys):
+        tx.execute(_by_key(table)[1], some)
 
 
 def put_rows(tx: Transaction, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -109,10 +110,17 @@ def put_rows(tx: Transaction, table: sql.Table, rows: Sequence[Mapping[str, Any]
         tx.execute(table.insert(), rows)
 
 
-def _among(table: sql.Table, keys: Collection[Any]) -> Iterator[sql.ColumnElement[bool]]:
+@cache
+def _by_key(table: sql.Table) -> tuple[sql.Select[Any], sql.Delete]:
+    """Building a statement takes longer than running it."""
+    among = table.columns[0].in_(sql.bindparam("keys", expanding=True))
+    return table.select().where(among), table.delete().where(among)
+
+
+def _in_chunks(keys: Collection[Any]) -> Iterator[dict[str, list[Any]]]:
     listed = list(keys)
     for start in range(0, len(listed), _KEYS_A_QUERY):
-        yield table.columns[0].in_(listed[start : start + _KEYS_A_QUERY])
+        yield {"keys": listed[start : start + _KEYS_A_QUERY]}
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

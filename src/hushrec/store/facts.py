@@ -3,14 +3,13 @@
 import msgspec
 import sqlalchemy as sql
 
-from hushrec.store.database import Transaction, put_rows, table_of
+from hushrec.store.database import Transaction, put_rows, rows_by_key, table_of
 
 facts = table_of("facts", name=sql.Text, value=sql.LargeBinary)
 
 
 def get(tx: Transaction, name: str) -> bytes | None:
-    value: bytes | None = tx.scalar(sql.select(facts.c.value).where(facts.c.name == name))
-    return value
+    return next((value for _, value in rows_by_key(tx, facts, [name])), None)
 
 
 def put(tx: Transaction, name: str, value: bytes) -> None:

@@ -14,7 +14,7 @@ from hushrec.modes.consent.forms import Company, Offer
 from hushrec.modes.consent.links import checked_origin, is_under
 from hushrec.site import api_keys, catalog
 from hushrec.store import facts, ledger
-from hushrec.store.database import Transaction, table_of
+from hushrec.store.database import Transaction, rows_by_key, table_of
 
 _NUMBER = sql.BigInteger
 companies = table_of(
@@ -40,7 +40,7 @@ def register(tx: Transaction, company: Company) -> str | None:
 
 
 def find_all(tx: Transaction, names: Collection[str]) -> dict[str, Company]:
-    rows = tx.execute(companies.select().where(companies.c.name.in_(names)))
+    rows = rows_by_key(tx, companies, names)
     return {row.name: msgspec.json.decode(row.terms, type=Company) for row in rows}
 
 

@@ -39,7 +39,7 @@ class Draft(NamedTuple):
         backed = [catalog.items[position] for position in positions if popularity[position] > 0]
         if backed and self.wish.category:
             return {points.cluster_name(self.wish.category)}
-        return {name for item in backed for name in points.clusters_of(item)}
+        return points.clusters_of(backed)
 
     def receipt(self, now: int, position: int, access: int | None, paid: dict[str, int]) -> str:
         items = [result.item.partition("/")[2] for result in self.results]

@@ -39,8 +39,8 @@ def cluster_name(category: str) -> str:
     return UNCATEGORISED if name in ("", EVERYONE) else name
 
 
-def clusters_of(item: Item) -> set[str]:
-    return set(map(cluster_name, item.categories or [""]))
+def clusters_of(items: Iterable[Item]) -> set[str]:
+    return set(map(cluster_name, {name for item in items for name in item.categories or ("",)}))
 
 
 def load(tx: Transaction, names: Iterable[str]) -> dict[str, Cluster]:
@@ -59,7 +59,7 @@ def recluster(tx: Transaction, member: Member, catalog: Catalog) -> bool:
     """Put a member in the clusters of their events, if they pool. Say whether that moved them."""
     record = member.record
     items = {event.item for event in record.events} if "pool" in member.consents else set()
-    wanted = {name for id_ in items if id_ in catalog for name in clusters_of(catalog[id_])}
+    wanted = clusters_of(catalog[id_] for id_ in items if id_ in catalog)
     staying = {stay.cluster: stay for stay in record.stays if stay.until is None}
     if wanted == staying.keys():
         return False
