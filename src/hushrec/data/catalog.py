@@ -19,6 +19,9 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     related: tuple[str, ...] = ()  # fixed links, which come first among similar items
     aliases: tuple[str, ...] = ()  # copies, variants or ISBNs that are this same item
     popularity: float | None = None  # only where it is public already
+    picture: str = ""  # a URL
+    pinned: bool = False  # a site puts it first, except among similar items
+    boost: float = 1.0  # a site multiplies its score by this
 
 
 class Catalog:

@@ -26,6 +26,7 @@ _USUAL = {
     "text": words("text description summary abstract synopsis overview blurb body"),
     "categories": words("categories category genres genre subjects subject tags producttype"),
     "link": words("link url permalink producturl"),
+    "picture": words("picture image imageurl imagesrc thumbnail cover coverurl"),
     "vendor": words("vendor brand seller publisher manufacturer supplier"),
     "added": words("added dateadded addedat createdat datecreated created"),
     "hidden": words("hidden hide suppressed"),
