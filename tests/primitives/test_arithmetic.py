@@ -7,6 +7,7 @@ from scipy import stats
 from hushrec.crypto import field
 from hushrec.crypto.streams import Stream, derive, digest, expand
 from hushrec.crypto.sums import FIRST_PRIME, MODULUS, SECOND_PRIME, Gram, RowSums, halve
+from hushrec.models.ease import regress
 
 elements = st.integers(0, field.PRIME - 1)
 
@@ -68,3 +69,11 @@ def test_unseeded_streams_differ():
 def test_fields_do_not_run_together():
     assert digest(b"ab", b"c") != digest(b"a", b"bc")
     assert len({derive(b"k", b"a"), derive(b"k", b"b"), derive(b"l", b"a")}) == 3
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_ease_solves_an_indefinite_matrix(order):
+    """A noisy Gram matrix can be one."""
+    gram = np.array([[2, 3, 1], [3, 2, 0], [1, 0, 2]], np.float32, order=order)
+    inverse = np.linalg.inv(gram)
+    assert regress(gram) == pytest.approx(np.eye(3) - inverse / inverse.diagonal(), abs=1e-6)

@@ -116,7 +116,7 @@ class CatalogFile(CatalogReading):
 class Training:
     mode: Annotated[str, Option(metavar="M", help=" or ".join(MODES) + ".")] = DEFAULT_MODE
     model: Annotated[
-        Text, Option(metavar="NAME", help="ease, popular, content or, if exact, rp3beta.")
+        Text, Option(metavar="NAME", help="ease, popular, or another of the mode's.")
     ] = None
     epsilon: Annotated[
         float | None, Option(metavar="E", help="Smaller is more private.  [default: 8]")

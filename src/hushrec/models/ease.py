@@ -54,10 +54,11 @@ def _regress_common(chosen: csr_array) -> NDArray[np.float32]:
 
 
 def regress(gram: NDArray[np.float32]) -> NDArray[np.float32]:
-    """B[i, j], the weight of i in predicting j. `gram` includes its ridge, and is overwritten."""
+    """B[i, j], the weight of i in predicting j. `gram` includes its ridge."""
     from scipy.linalg import inv  # slow to import, and not every fit needs it
 
-    weights: NDArray[np.float32] = inv(gram, overwrite_a=True, check_finite=False)
+    # Not in place: with overwrite_a, scipy 1.17 crashes on an indefinite matrix in column order.
+    weights: NDArray[np.float32] = inv(gram, check_finite=False)
     weights /= -weights.diagonal()
     np.fill_diagonal(weights, 0)
     return weights

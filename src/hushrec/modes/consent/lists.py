@@ -95,11 +95,11 @@ class Lists:
 
     def ratings(self, id_: bytes, items: Sequence[str]) -> list[float | None]:
         with self._office.using(id_, "predicted ratings") as (tx, member):
-            predict = getattr(self._holding.current(tx).model, "predict", None)
-            if predict is None or "personal" not in member.consents:
+            model = self._holding.current(tx).model
+            if not model.predicts_ratings or "personal" not in member.consents:
                 raise RefusedError("this needs `personal` consent, and a fitted pearson model")
             rated = {e.item: e.value for e in self._kept(member) if e.value is not None}
-            return [guess and round(guess, 1) for guess in predict(rated, items)]
+            return [guess and round(guess, 1) for guess in model.predict(rated, items)]
 
     def served(self, own: Draft, body: str, invitation: Invitation | None) -> Served:
         """Scores stay here: differences between them could give a member away."""
