@@ -1,5 +1,6 @@
 """A party's HTTP application."""
 
+from pathlib import Path
 from typing import Any
 
 from litestar import Litestar, Request, Response, get
@@ -9,25 +10,31 @@ from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from hushrec import client
 from hushrec.client.transport import Problem
 from hushrec.errors import HushrecError
 from hushrec.registry import served_mode
 from hushrec.service.metrics import App, measured
 from hushrec.site.chores import described, log
+from hushrec.site.cross_origin import cross_origin
 from hushrec.site.routes.access import SCHEME
 from hushrec.site.routes.ledger import ledger_routes
+from hushrec.site.routes.web import web_routes
 from hushrec.site.site import Site
 from hushrec.store import facts, ledger
 from hushrec.store.database import Database
 from hushrec.store.home import CHAIN, Home
 
 LARGEST_BODY = 1 << 20  # bytes, unless a route says otherwise
+WEB = Path(client.__file__).with_name("web")
 
 
 def application(home: Home, database: Database) -> App:
     _log_network(home, database)
     site = Site(home, database)
     own_routes = served_mode(home.settings.mode).routes(site)
+    if home.party.role == "site":
+        own_routes = [*own_routes, web_routes(WEB)]
     if (home.folder / CHAIN).exists():
         from hushrec.site.anchor import attach  # its libraries are an extra
 
@@ -63,7 +70,7 @@ def application(home: Home, database: Database) -> App:
             ),
         ),
     )
-    return measured(app, site.metrics)
+    return measured(cross_origin(app), site.metrics)
 
 
 def _log_network(home: Home, database: Database) -> None:
