@@ -2,7 +2,7 @@
 
 1. Popularity: how often two items would meet by chance.
 2. Text: items that read alike go together, as far as the release bears that out.
-3. Tastes: the eigenvectors that stand out from the noise.
+3. Tastes: the eigenvectors that stand out from the noise, and how they compound.
 4. Single pairs that stand out from all of the above.
 
 Each part after the first shrinks to nothing where the release shows no sign of it. Noise here
@@ -14,10 +14,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hushrec.protocols.shares.residual import trusted_residual
+from hushrec.protocols.shares.residual import faint_residual, trusted_residual
 
 Matrix = NDArray[np.float32]
-_LOWEST_TASTE = 0.75  # of the noise's edge: below this an eigenvector is all noise
+_LOWEST_TASTE = 0.78  # of the noise's edge: below this an eigenvector is all noise
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ class _Chance:
     own: Matrix  # the diagonal, smoothed
     history: float  # how many of these items a person has
 
+    @property
+    def doubt(self) -> float:
+        """From 0 to 1. Where the noise hides even popularity, it hides the other parts too."""
+        return 1 / (1 + (2 * float(self.gram.trace()) / self.pairs.edge) ** 2)
+
     def spread(self, expected: Matrix) -> Matrix:
         """The SD of a fully covered entry: the nodes' noise, and Poisson's on the people."""
         return np.sqrt(1 + self._luck(expected))
@@ -67,6 +72,13 @@ class _Chance:
         return np.maximum(expected, 0) * np.float32(0.8 * self.pairs.person / self.history)
 
 
+@dataclass(frozen=True)
+class _Tastes:
+    gram: Matrix
+    absorbed: Matrix  # the share of each item's noise that went into `gram`
+    clear: int  # how many are too strong to be noise
+
+
 def denoise(pairs: Pairs, popularity: Matrix, alike: Matrix | None) -> Denoised:
     """Estimate the true matrix. `alike` says, from 0 to 1, how alike each two items read."""
     chance = _chance(pairs, popularity)
@@ -75,11 +87,17 @@ def denoise(pairs: Pairs, popularity: Matrix, alike: Matrix | None) -> Denoised:
         text = alike * np.sqrt(np.outer(chance.own, chance.own))
         share = _least_slope(chance.whiten(text, expected), chance.surprise(expected))
         expected = expected + np.float32(share) * text
-    tastes, absorbed = _tastes(chance, expected)
-    expected = expected + tastes
-    free = (1 - absorbed[:, None] - absorbed) * (pairs.coverage > 0)
-    residual = trusted_residual(chance.surprise(expected), free, expected, alike)
+    tastes = _tastes(chance, expected)
+    lift = tastes.gram / (expected + np.abs(tastes.gram) + np.float32(0.5))  # from -1 to 1
+    # Tastes multiply the odds of a pair, and eigenvectors catch only the first-order term of that.
+    shared = tastes.gram + _apart_from(tastes.gram * lift, _unit(chance.own))
+    expected = expected + shared
+    surprise = chance.surprise(expected)
+    free = (1 - tastes.absorbed[:, None] - tastes.absorbed) * (pairs.coverage > 0)
+    residual = trusted_residual(surprise, free, expected, alike)
+    residual += faint_residual(surprise, expected, shared, lift, tastes.clear)
     gram = expected + residual * chance.spread(expected)
+    gram += np.float32(chance.doubt) * (chance.gram - gram)
     np.fill_diagonal(gram, np.maximum(chance.own, expected.diagonal()))
     return Denoised(gram, share)
 
@@ -112,6 +130,13 @@ def _unit(vector: NDArray[np.floating]) -> Matrix:
     return np.asarray(positive / np.linalg.norm(positive), np.float32)
 
 
+def _apart_from(matrix: Matrix, direction: Matrix) -> Matrix:
+    """The symmetric matrix with a unit vector projected out of its rows and its columns."""
+    pull = matrix @ direction
+    along = np.outer(pull - pull @ direction / 2 * direction, direction)
+    return matrix - along - along.T
+
+
 def _least_slope(feature: Matrix, surprise: Matrix) -> float:
     """The regression slope less one standard error. Every pair is in the matrices twice."""
     information = float(np.vdot(feature, feature)) / 2 + 1e-9
@@ -119,23 +144,22 @@ def _least_slope(feature: Matrix, surprise: Matrix) -> float:
     return float(np.clip(slope - information**-0.5, 0, 1))
 
 
-def _tastes(chance: _Chance, expected: Matrix) -> tuple[Matrix, Matrix]:
-    """The low-rank part, and the share of each item's noise that went into it."""
+def _tastes(chance: _Chance, expected: Matrix) -> _Tastes:
     edge = chance.pairs.edge
     surprise = chance.surprise(expected)
     # Tastes show most in popular items, and this diagonal tilts the eigenvectors towards them.
-    np.fill_diagonal(surprise, 0.1 * edge * (1 - 1 / (chance.own / chance.own.mean() + 0.1)))
-    values, vectors, floor = _strong_eigenpairs(surprise, edge, chance.history)
+    np.fill_diagonal(surprise, 0.2 * edge * (1 - 1 / (chance.own / chance.own.mean() + 0.1)))
+    values, vectors, floor, clear = _strong_eigenpairs(surprise, edge, chance.history)
     shrunk = (values**2 - floor**2) / values
     spikes = np.maximum(values + np.sqrt(np.maximum(values**2 - edge**2, 0)), edge) / 2
     tastes = (vectors * shrunk) @ vectors.T * chance.spread(expected)
-    return tastes, vectors**2 @ (shrunk / spikes)
+    return _Tastes(tastes, vectors**2 @ (shrunk / spikes), clear)
 
 
 def _strong_eigenpairs(
     surprise: Matrix, edge: float, history: float
-) -> tuple[Matrix, Matrix, float]:
-    """The eigenvalues and vectors worth keeping, and the largest value that is not.
+) -> tuple[Matrix, Matrix, float, int]:
+    """The eigenpairs worth keeping, the largest value that is not, and how many are clear.
 
     Clear tastes suggest fainter ones just under the edge, and long histories average out the
     error of a false one. Both let more in.
@@ -145,6 +169,7 @@ def _strong_eigenpairs(
     lowest = _LOWEST_TASTE * edge
     values, vectors = eigh(surprise, subset_by_value=(lowest, np.inf), check_finite=False)
     values, vectors = values[::-1], vectors[:, ::-1]
-    clear = np.count_nonzero(values > edge * (1 + len(surprise) ** (-2 / 3)))  # Tracy and Widom
+    clear = int(np.sum(values > edge * (1 + len(surprise) ** (-2 / 3))))  # Tracy and Widom
     rank = int(2 * clear + history / 3)
-    return values[:rank], vectors[:, :rank], float(values[rank]) if rank < len(values) else lowest
+    floor = float(values[rank]) if rank < len(values) else lowest
+    return values[:rank], vectors[:, :rank], floor, clear

@@ -35,7 +35,7 @@ def _fit_pairs(
     hint = among.maximum(among.T).toarray() if among.nnz else None
     denoised = denoise(pairs, popular.popularity[working_set], hint)
     gram, own = denoised.gram, denoised.gram.diagonal().copy()
-    np.fill_diagonal(gram, 1.1 * own + pairs.edge / 4)  # the ridge grows with the noise
+    np.fill_diagonal(gram, 1.2 * own + pairs.edge / 4)  # the ridge grows with the noise
     # The ridge shrinks what was learnt from people, and text shrinks with it.
     strength = 0.7 * denoised.text_share * float(own.sum() / gram.trace())
     weights = _with_people(popular, working_set, regress(gram))

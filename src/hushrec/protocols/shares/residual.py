@@ -1,7 +1,8 @@
-"""How far to believe a single pair that stands out.
+"""How far to believe what a pair shows beyond popularity, text and tastes.
 
-The answer is a mix of a few simple rules. The mix is chosen from the release itself, by Stein's
-unbiased estimate of the squared error (Stein 1981), so on pure noise it believes next to nothing.
+A pair that stands out gets a mix of a few simple rules. The mix is chosen from the release itself,
+by Stein's unbiased estimate of the squared error (Stein 1981), so on pure noise it believes next
+to nothing. Every pair also keeps a small fixed share, for signal too faint for that test.
 """
 
 from collections.abc import Iterator
@@ -29,12 +30,33 @@ def trusted_residual(
     return np.asarray(np.minimum(signal, np.maximum(surprise, 0)))
 
 
+def faint_residual(
+    surprise: Matrix, expected: Matrix, tastes: Matrix, lift: Matrix, clear: int
+) -> Matrix:
+    """Weak tastes stay under the noise's edge, yet add up over a history while the noise cancels.
+
+    They lie mostly among common pairs and within the known `tastes`, and are likelier the more
+    of those are `clear`. `lift` is the tastes' part in each pair, from -1 to 1.
+    """
+    common = np.float32(0.08 + 0.1 * clear / (clear + 1)) * _level(expected)
+    peers = np.maximum(tastes, 0) ** 2
+    np.fill_diagonal(peers, 0)
+    peers /= peers.sum(axis=1, keepdims=True) + 20  # peers that noise could give count for little
+    borrowed = peers @ surprise  # an item is taken to deviate as its peers do
+    return np.asarray(surprise * (common + np.maximum(lift, 0) / 5) + (borrowed + borrowed.T) / 2)
+
+
+def _level(expected: Matrix) -> Matrix:
+    """From 0 to 1: how common a pair is, beside the others."""
+    level = np.maximum(expected, 0)
+    return np.asarray(level / (level + 4 * level.mean() + 1e-6))
+
+
 def _rules(
     surprise: Matrix, expected: Matrix, alike: Matrix | None
 ) -> Iterator[tuple[Matrix, Matrix]]:
     """Each rule's estimate, and its derivative in the pair's own surprise."""
-    level = np.maximum(expected, 0)
-    level /= level + 4 * level.mean() + 1e-6
+    level = _level(expected)
     yield surprise * level, level
     excess, above = _hinge(surprise, 2)
     yield excess, above
