@@ -51,7 +51,7 @@ def test_a_companys_key_opens_nothing_of_members_or_other_companies(site):
     paths = httpx.get(site.url() + "/openapi.json").json()["paths"]
     key = {"Authorization": f"Bearer {site.keys['rival']}"}
     guarded = [(m, p) for p, routes in paths.items() for m, r in routes.items() if "security" in r]
-    assert len(guarded) == 22
+    assert len(guarded) == 28
     for method, path in guarded:
         url = site.url() + path.format(company="acme", position=1)
         assert httpx.request(method, url, headers=key, json={}).status_code == 403, path

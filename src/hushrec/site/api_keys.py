@@ -12,7 +12,8 @@ from hushrec.errors import DeniedError, InputError
 from hushrec.store import ledger
 from hushrec.store.database import Transaction, table_of
 
-SCOPES = ("catalog", "publish", "rounds", "tickets", "operator")
+SCOPES = ("catalog", "publish", "rounds", "tickets", "operator", "console")
+CONSOLE_SCOPES = ("catalog", "rounds", "operator")  # `console` grants these too
 COMPANY_SCOPES = ("products", "customers", "coupons")  # each as COMPANY/SCOPE
 _SCOPE = re.compile(rf"{'|'.join(SCOPES)}|[a-z0-9.-]+/({'|'.join(COMPANY_SCOPES)})")
 
@@ -48,7 +49,8 @@ def require(tx: Transaction, key: str, scope: str, owner_key: str) -> None:
     if hmac.compare_digest(_hash(key), _hash(owner_key)):
         return
     scopes = tx.scalar(sql.select(api_keys.c.scopes).where(api_keys.c.hash == _hash(key)))
-    if scope not in (scopes or "").split():
+    granted = (scopes or "").split()
+    if scope not in granted and not ("console" in granted and scope in CONSOLE_SCOPES):
         raise DeniedError(
             f"this needs an API key with the scope {scope!r}; make one with `hushrec keys add`,"
             " and send it as `Authorization: Bearer KEY`"

@@ -1,16 +1,19 @@
 """The site's catalog. A published model brings its own, and imported items take precedence."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
 
 import msgspec
 import sqlalchemy as sql
 
 from hushrec.data.catalog import Catalog, Item
-from hushrec.errors import InputError, NotFoundError
+from hushrec.errors import InputError, NotFoundError, RefusedError
 from hushrec.models.model import Model
-from hushrec.store.database import Transaction, delete_rows, put_rows, table_of
+from hushrec.store.database import Transaction, delete_rows, put_rows, rows_by_key, table_of
 
 LONGEST_ID = 1000  # bytes
+BOOSTS = 1e-6, 1e6  # scores are float32, and are multiplied or divided by a boost
+Among = Literal["all", "hidden", "promoted"]
 
 items = table_of(
     "items",
@@ -20,7 +23,11 @@ items = table_of(
     imported=sql.Boolean,
 )
 # Kept apart, so that no import or model can bring back an item that someone took down.
-hidden_items = table_of("hidden_items", id=sql.LargeBinary)
+hidden_items = table_of("hidden_items", id=sql.LargeBinary, by_site=sql.Boolean)
+# Likewise. A row takes precedence over the item's own pin and boost.
+promoted_items = table_of(
+    "promoted_items", id=sql.LargeBinary, pinned=sql.Boolean, boost=sql.Double
+)
 
 _decode = msgspec.json.Decoder(Item).decode
 
@@ -35,12 +42,27 @@ def visible(tx: Transaction) -> set[str]:
 
 
 def masked(tx: Transaction, model: Model) -> Model:
-    """The same model, less what the catalog now hides or lacks."""
-    shown = visible(tx)
-    now = Catalog(msgspec.structs.replace(i, hidden=i.id not in shown) for i in model.catalog)
-    model = type(model)(model.contents._replace(catalog=now))
+    """The same model, less what the catalog now hides or lacks, and with its pins and boosts."""
+    model = type(model)(model.contents._replace(catalog=_as_shown(tx, model.catalog)))
     model.recommend()  # builds its indexes here, not in a caller's request
     return model
+
+
+def search(tx: Transaction, words: str, among: Among) -> list[Item]:
+    """The items with every word in their id, aliases, title, vendor or categories."""
+    wanted = words.casefold().split()
+
+    def matches(item: Item) -> bool:
+        text = " ".join((item.id, item.title, item.vendor, *item.aliases, *item.categories))
+        return all(map(text.casefold().__contains__, wanted))
+
+    return [
+        item
+        for item in _as_shown(tx, read(tx))
+        if (among != "hidden" or item.hidden)
+        and (among != "promoted" or item.pinned or item.boost != 1)
+        and matches(item)
+    ]
 
 
 def update(tx: Transaction, new: Sequence[Item], now: int, *, replace: bool) -> int:
@@ -67,17 +89,56 @@ def take_from_model(tx: Transaction, catalog: Catalog) -> None:
     _put(tx, brought, imported=False)
 
 
-def set_hidden(tx: Transaction, ids: Collection[str], hidden: bool) -> None:
-    catalog = read(tx)
-    if unknown := [id_ for id_ in ids if id_ not in catalog]:
-        raise NotFoundError(f"the catalog has no item {unknown[0]!r}; check the id")
-    keys = {catalog.fold(id_).encode() for id_ in ids}
+def set_hidden(
+    tx: Transaction, ids: Collection[str], hidden: bool, *, by_site: bool = True
+) -> None:
+    """What the site itself took down, a vendor cannot put back."""
+    keys = {item.id.encode() for item in _named(tx, ids)}
+    barred = {row.id for row in rows_by_key(tx, hidden_items, keys) if row.by_site and not by_site}
     if hidden:
-        put_rows(tx, hidden_items, [{"id": key} for key in keys])
+        put_rows(tx, hidden_items, [{"id": key, "by_site": by_site} for key in keys - barred])
+    elif barred:
+        raise RefusedError(f"the operator hid {min(barred).decode()!r}; ask them to show it")
     else:
         delete_rows(tx, hidden_items, keys)
         for key in keys:
             tx.execute(items.update().where(items.c.id == key).values(hidden=False))
+
+
+def promote(
+    tx: Transaction, ids: Collection[str], pinned: bool | None, boost: float | None
+) -> None:
+    """Set the items' pin, their boost, or both. None leaves one as it is."""
+    if boost is not None:
+        _check_boost(boost, "boost")
+    rows = [
+        {
+            "id": item.id.encode(),
+            "pinned": item.pinned if pinned is None else pinned,
+            "boost": item.boost if boost is None else boost,
+        }
+        for item in _as_shown(tx, _named(tx, ids))
+    ]
+    put_rows(tx, promoted_items, rows)
+
+
+def _named(tx: Transaction, ids: Collection[str]) -> Catalog:
+    catalog = read(tx)
+    if unknown := [id_ for id_ in ids if id_ not in catalog]:
+        raise NotFoundError(f"the catalog has no item {unknown[0]!r}; check the id")
+    return Catalog(catalog[id_] for id_ in set(map(catalog.fold, ids)))
+
+
+def _as_shown(tx: Transaction, catalog: Catalog) -> Catalog:
+    shown = visible(tx)
+    promoted = {
+        row.id.decode(): {"pinned": row.pinned, "boost": row.boost}
+        for row in tx.execute(promoted_items.select())
+    }
+    return Catalog(
+        msgspec.structs.replace(item, hidden=item.id not in shown, **promoted.get(item.id, {}))
+        for item in catalog
+    )
 
 
 def _put(tx: Transaction, new: Sequence[Item], *, imported: bool) -> None:
@@ -100,8 +161,16 @@ def _check(new: Sequence[Item], old: Iterable[Item]) -> None:
                 f"item {item.id[:40]!r}: an id has 1 to {LONGEST_ID} bytes, and popularity is"
                 " a count"
             )
+        if item.boost != 1:
+            _check_boost(item.boost, f"the boost of item {item.id[:40]!r}")
         for name in item.id, *item.aliases:
             if owners.setdefault(name, item.id) != item.id:
                 raise InputError(
                     f"{name!r} stands for both {owners[name]!r} and {item.id!r}; keep it in one"
                 )
+
+
+def _check_boost(boost: float, what: str) -> None:
+    low, high = BOOSTS
+    if not low <= boost <= high:
+        raise InputError(f"{what} is {boost:g}: choose from {low:f} to {high:,.0f}; 1 is no boost")

@@ -1,6 +1,7 @@
 """Companies, and their products. In the one catalog, a product's id is COMPANY/ID."""
 
 import secrets
+from collections import Counter
 from collections.abc import Collection, Sequence
 from urllib.parse import quote
 
@@ -22,6 +23,13 @@ companies = table_of(
 )
 CATALOG = "catalog version"
 _URL_MARKS = "%/:?#[]@!$&'()*+,;="
+
+
+class Account(msgspec.Struct):
+    company: Company
+    products: int
+    paid_today: int  # in units, since midnight UTC
+    paid: int
 
 
 def register(tx: Transaction, company: Company) -> str | None:
@@ -54,6 +62,19 @@ def known(found: dict[str, Company], name: str) -> Company:
     return found[name]
 
 
+def accounts(tx: Transaction, products: Catalog, now: int) -> list[Account]:
+    listed = Counter(item.vendor for item in products)
+    return [
+        Account(
+            msgspec.json.decode(row.terms, type=Company),
+            listed[row.name],
+            row.paid_today if row.day >= now // 86_400 else 0,
+            row.paid,
+        )
+        for row in tx.execute(companies.select().order_by(companies.c.name))
+    ]
+
+
 def set_offers(tx: Transaction, name: str, offers: dict[str, Offer]) -> None:
     _save(tx, replace(find(tx, name), offers=offers))
 
@@ -65,7 +86,11 @@ def list_products(tx: Transaction, name: str, items: Sequence[Item], now: int) -
 
 
 def hide_products(tx: Transaction, name: str, ids: Collection[str], hidden: bool) -> None:
-    catalog.set_hidden(tx, [f"{name}/{id_}" for id_ in ids], hidden)
+    set_hidden(tx, [f"{name}/{id_}" for id_ in ids], hidden, by_site=False)
+
+
+def set_hidden(tx: Transaction, ids: Collection[str], hidden: bool, *, by_site: bool) -> None:
+    catalog.set_hidden(tx, ids, hidden, by_site=by_site)
     facts.put(tx, CATALOG, secrets.token_bytes(16))
 
 
@@ -83,7 +108,7 @@ class Products:
 
 
 def _as_listed(company: Company, item: Item) -> Item:
-    """A company cannot name another's products, nor claim a popularity for its own."""
+    """A company cannot name another's products, nor give its own a popularity, pin or boost."""
     link = quote(item.link or "/", _URL_MARKS)
     link = company.site + link if link.startswith("/") else link
     if not item.id or not is_under(link, company.site):
@@ -97,6 +122,8 @@ def _as_listed(company: Company, item: Item) -> Item:
         link=link,
         vendor=company.name,
         popularity=None,
+        pinned=False,
+        boost=1.0,
         related=tuple(own + id_ for id_ in item.related),
         aliases=tuple(own + id_ for id_ in item.aliases),
     )

@@ -52,6 +52,7 @@ class Opening(Form):
 
 class Closing(Form):
     abandon: bool = False
+    round: int | None = None  # refuse if another round has taken this one's place
 
 
 class RoundSummary(Form):
@@ -71,3 +72,44 @@ class Status(Form):
     lifetime_epsilon: float
     rounds: list[RoundSummary]
     problem: str = ""  # what is holding the rounds up
+
+
+class Overview(Form):
+    mode: Literal["shares"]
+    leader: str | None  # the site that opens and closes rounds; None without a network
+    problem: str  # what is holding the background work up
+
+
+class NodeHealth(Form):
+    name: str
+    url: str
+    milliseconds: int | None  # that it took to answer the site
+    problem: str = ""
+
+
+class Charge(Form):
+    time: int
+    until: int  # when it stops counting against the year's budget
+    fraction: float  # of that budget
+    lifetime_epsilon: float  # with every charge before it
+
+
+class Spending(Form):
+    epsilon: float  # the budget for a year
+    delta: float
+    used: float
+    lifetime_epsilon: float
+    charges: list[Charge]
+
+
+class ServedModel(Form):
+    name: str
+    guarantee: str
+    items: int  # that it may recommend
+    from_people: int  # how many of those have neighbours learnt from people's choices
+    from_text: int  # and how many have neighbours by their text
+
+
+class Models(Form):
+    served: ServedModel | None
+    entries: list[str]  # the ledger's, for the last hundred model files, newest first

@@ -1,12 +1,15 @@
-"""Changing the catalog."""
+"""Searching and changing the catalog."""
 
 from typing import Annotated
 
 import msgspec
-from litestar import Router, patch, post, put
+from litestar import Router, get, patch, post, put
+from litestar.handlers import HTTPRouteHandler
+from litestar.params import Parameter
 from msgspec import Meta
 
 from hushrec.data.catalog import Item
+from hushrec.site import catalog
 from hushrec.site.routes.access import needing
 from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
@@ -23,8 +26,37 @@ class Hiding(msgspec.Struct, forbid_unknown_fields=True):
     hidden: bool = True
 
 
+class Promoting(msgspec.Struct, forbid_unknown_fields=True):
+    """What is left out stays as it is."""
+
+    items: list[str]
+    pinned: bool | None = None
+    boost: float | None = None
+
+
 class CatalogSize(msgspec.Struct):
     items: int
+
+
+class Found(msgspec.Struct):
+    total: int
+    items: list[Item]
+
+
+def search_route(site: Site, path: str, scope: str) -> HTTPRouteHandler:
+    @get(path, **needing(site, scope))
+    def search(
+        words: Annotated[str, Parameter(max_length=1000)] = "",
+        among: catalog.Among = "all",
+        n: Annotated[int, Parameter(ge=1, le=1000)] = 25,
+        offset: Annotated[int, Parameter(ge=0)] = 0,
+    ) -> Found:
+        """Items with all these words in their id, aliases, title, vendor or categories, by id."""
+        with site.database.reading() as tx:
+            found = catalog.search(tx, words, among)
+        return Found(len(found), found[offset : offset + n])
+
+    return search
 
 
 def catalog_routes(site: Site, showcase: Showcase) -> Router:
@@ -46,4 +78,13 @@ def catalog_routes(site: Site, showcase: Showcase) -> Router:
         showcase.set_hidden(data.items, data.hidden)
         return data
 
-    return Router("/v1/catalog", route_handlers=[replace, update, hide], tags=["catalog"])
+    @post("/promote", **access)
+    def promote(data: Promoting) -> Promoting:
+        """Pin or boost items, at once. Imports and published models do not undo it."""
+        with site.database.writing() as tx:
+            catalog.promote(tx, data.items, data.pinned, data.boost)
+        showcase.mask()
+        return data
+
+    handlers = [search_route(site, "/", "catalog"), replace, update, hide, promote]
+    return Router("/v1/catalog", route_handlers=handlers, tags=["catalog"])

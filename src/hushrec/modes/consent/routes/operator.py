@@ -1,16 +1,63 @@
 """The operator's routes."""
 
+import time
+from typing import Literal
+
+import msgspec
 from litestar import Router, get, post
 
-from hushrec.modes.consent import claims, companies, forgetting, forms, membership, rewards
-from hushrec.modes.consent.office import Office
+from hushrec.modes.consent import claims, companies, forgetting, forms, membership, points, rewards
+from hushrec.modes.consent.holding import CONTRIBUTORS
+from hushrec.modes.consent.office import Office, admitted
+from hushrec.site import members
 from hushrec.site.routes.access import needing
+from hushrec.site.routes.catalog import Hiding, search_route
 from hushrec.site.routes.ledger import Position
 from hushrec.site.site import Site
 
 
+class Overview(msgspec.Struct):
+    mode: Literal["consent"]
+    problem: str  # what is holding the background work up
+
+
+class Pooling(msgspec.Struct):
+    model: str  # as the settings name it
+    admitted: int  # models see members' data as it stood when the ledger had this size
+    waiting: int  # members who have brought events since
+    needed: int  # how many must, before those events count
+    clusters: dict[str, int]  # their sizes
+
+
 def operator_routes(site: Site, office: Office) -> Router:
     access = needing(site, "operator")
+
+    @get("/site", **needing(site, "console"))
+    def overview() -> Overview:
+        """What kind of site this is. The console signs in by asking."""
+        return Overview("consent", site.chores.problem)
+
+    @get("/models", **access)
+    def pooling() -> Pooling:
+        """What the models are fitted to. These are counts: no member's record is read."""
+        with office.database.reading() as tx:
+            seen, clusters = admitted(tx), points.load(tx, set(points.inhabited(tx)))
+            waiting = members.changed_since(tx, seen)
+        sizes = {name: cluster.members for name, cluster in clusters.items()}
+        return Pooling(site.home.settings.model, seen, waiting, CONTRIBUTORS, sizes)
+
+    @post("/catalog/hide", **access)
+    def hide(data: Hiding) -> Hiding:
+        """Take products, as COMPANY/ID, out of every list. Their company cannot put them back."""
+        with office.database.writing() as tx:
+            companies.set_hidden(tx, data.items, data.hidden, by_site=True)
+        return data
+
+    @get("/companies", **access)
+    def accounts() -> list[companies.Account]:
+        """Every company, with its terms and what it has paid."""
+        with office.database.reading() as tx:
+            return companies.accounts(tx, office.products.current(tx), int(time.time()))
 
     @post("/companies", **access)
     def register(data: forms.Company) -> forms.Registered:
@@ -37,10 +84,20 @@ def operator_routes(site: Site, office: Office) -> Router:
     def rule(position: Position, data: forms.Ruling) -> forms.ClaimState:
         return claims.rule(office, position, data)
 
+    @get("/rulings", **access)
+    def rulings() -> list[forms.ClaimState]:
+        """The rulings on the hundred newest lists that have one."""
+        table = claims.claims
+        ruled = table.select().where(table.c.ruling != claims.PENDING)
+        with office.database.reading() as tx:
+            rows = tx.execute(ruled.order_by(table.c.position.desc()).limit(100))
+            return [forms.ClaimState(row.position, row.ruling) for row in rows]
+
     @get("/books", **access)
     def books() -> forms.Books:
         """Where every unit of points is."""
         return rewards.books(office)
 
-    handlers = [register, erase, pending, rule, books]
+    handlers = [overview, pooling, search_route(site, "/catalog", "operator"), hide]
+    handlers += [accounts, register, erase, pending, rule, rulings, books]
     return Router("/operator", route_handlers=handlers, tags=["operator"])

@@ -1,23 +1,30 @@
 """A site's place in a network: its book of rounds, its tickets and its road to the nodes."""
 
-from concurrent.futures import Future
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 
-from hushrec.errors import HushrecError
-from hushrec.modes.shares.forms import RoundSummary, SealedUpload
+from hushrec.client.transport import Transport
+from hushrec.errors import HushrecError, RefusedError
+from hushrec.modes.shares.forms import Closing, NodeHealth, RoundSummary, SealedUpload
 from hushrec.modes.shares.site.book import Book
 from hushrec.modes.shares.site.following import Follower
 from hushrec.modes.shares.site.leading import Leader
 from hushrec.modes.shares.site.nodes import remote_driver
 from hushrec.modes.shares.site.relay import Relay
-from hushrec.protocols.network import Network
+from hushrec.protocols.network import Network, Party
 from hushrec.protocols.shares.notice import Notice
 from hushrec.site.site import Site
 from hushrec.site.tickets import Tickets
+
+_HEALTH_PATIENCE = 5  # seconds
 
 
 class Rounds:
     def __init__(self, site: Site, network: Network) -> None:
         home = self._home = site.home
+        self.network = network
         self.book = Book(site.database, network.budget)
         self.runner = (
             Leader(site, network, self.book, remote_driver(home, network, patient=True))
@@ -26,6 +33,22 @@ class Rounds:
         )
         self._driver = remote_driver(home, network)
         self._relay = Relay(self._driver)
+        self._closing = threading.Lock()
+
+    def close(self, wanted: Closing) -> None:
+        """Closing opens the cycle's next round, which a repeated command must not close too."""
+        with self._closing:
+            latest = self.book.latest
+            if wanted.round is not None and latest and latest.notice.number != wanted.round:
+                raise RefusedError(
+                    f"the latest round is {latest.notice.number}, not {wanted.round}; look at the"
+                    " rounds again"
+                )
+            self.runner.close(abandon=wanted.abandon)
+
+    def health(self) -> list[NodeHealth]:
+        with ThreadPoolExecutor(len(self.network.nodes)) as pool:
+            return list(pool.map(_health, self.network.nodes))
 
     def issue(self, users: list[str]) -> list[str]:
         return list(map(self._current()[1].issue, users))
@@ -54,3 +77,13 @@ class Rounds:
     def _current(self) -> tuple[Notice, Tickets]:
         notice = self.book.current().notice
         return notice, Tickets(self._home.keys.lasting, notice.number, notice.digest)
+
+
+def _health(node: Party) -> NodeHealth:
+    with closing(Transport(node.url, node.certificate, timeout=_HEALTH_PATIENCE)) as transport:
+        started = time.monotonic()
+        try:
+            transport.send("GET", "/health")
+        except HushrecError as error:
+            return NodeHealth(node.name, node.url, None, str(error))
+        return NodeHealth(node.name, node.url, round(1000 * (time.monotonic() - started)))

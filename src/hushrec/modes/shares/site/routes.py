@@ -1,23 +1,26 @@
-"""A site's routes for publishing and for rounds."""
+"""A site's routes for publishing, for rounds, and for watching over both."""
 
 import asyncio
 import time
 from typing import Annotated
 
+import numpy as np
 from litestar import Router, get, post
 from litestar.params import Parameter
 
-from hushrec.errors import RefusedError
+from hushrec.errors import NotFoundError, RefusedError
 from hushrec.models import file
 from hushrec.models.model import Model
 from hushrec.modes.shares import forms
 from hushrec.modes.shares.site import pool
 from hushrec.modes.shares.site.rounds import Rounds
+from hushrec.privacy.budget import YEAR
 from hushrec.protocols.shares.sealing import SignedNotice, encode
 from hushrec.site import account
 from hushrec.site.routes.access import needing
 from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
+from hushrec.store import ledger
 
 LARGEST_MODEL = 1 << 30  # bytes
 
@@ -32,14 +35,10 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
         return joined
 
     def status() -> forms.Status:
-        budget = site.home.budget
-        with site.database.reading() as tx:
-            spent = account.spent(tx)
+        spent = _spending(site)
         summaries, problem = joined.with_turnout() if joined else ([], "")
-        used, (lifetime, _) = min(budget.used(spent, time.time()), 1), budget.lifetime(spent)
-        return forms.Status(
-            budget.epsilon, used, lifetime, summaries, problem or site.chores.problem
-        )
+        problem = problem or site.chores.problem
+        return forms.Status(spent.epsilon, spent.used, spent.lifetime_epsilon, summaries, problem)
 
     @post("/publish", request_max_body_size=LARGEST_MODEL, **needing(site, "publish"))
     def publish(body: bytes) -> forms.Status:
@@ -64,7 +63,7 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
     @post("/round/close", **needing(site, "rounds"))
     def close_round(data: forms.Closing) -> forms.Status:
         """Close the open round, serve a model that includes it, and open the next of its cycle."""
-        rounds().runner.close(abandon=data.abandon)
+        rounds().close(data)
         showcase.refit()
         return status()
 
@@ -105,4 +104,65 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
 
     running = [publish, show_status, open_round, close_round, notice, summaries, release]
     taking_part = [tickets, used, uploads, withdraw]
-    return Router("/v1", route_handlers=[*running, *taking_part], tags=["rounds"])
+    watching = _operator_routes(site, showcase, joined)
+    return Router("/v1", route_handlers=[*running, *taking_part, watching], tags=["rounds"])
+
+
+def _operator_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router:
+    access = needing(site, "rounds")
+
+    @get("/site", **needing(site, "console"))
+    def overview() -> forms.Overview:
+        """What kind of site this is. The console signs in by asking."""
+        leader = joined.network.sites[0].name if joined else None
+        return forms.Overview("shares", leader, site.chores.problem)
+
+    @get("/nodes", **access)
+    def nodes() -> list[forms.NodeHealth]:
+        """Whether the site can reach each node now, under its pinned certificate."""
+        return joined.health() if joined else []
+
+    @get("/budget", **access)
+    def budget() -> forms.Spending:
+        """What each release cost, oldest first."""
+        return _spending(site)
+
+    @get("/models", **access)
+    def models() -> forms.Models:
+        """The model that is served, and the files that devices were offered."""
+        entry, position = ledger.entries.c.entry, ledger.entries.c.position
+        wanted = ledger.entries.select().where(entry.contains('"what":"model"'))
+        with site.database.reading() as tx:
+            entries = [row.entry for row in tx.execute(wanted.order_by(position.desc()).limit(100))]
+        try:
+            return forms.Models(_described(showcase.shown.model), entries)
+        except NotFoundError:
+            return forms.Models(None, entries)
+
+    return Router("/operator", route_handlers=[overview, nodes, budget, models])
+
+
+def _spending(site: Site) -> forms.Spending:
+    budget = site.home.budget
+    with site.database.reading() as tx:
+        spent = account.spent(tx)
+    charges = [
+        forms.Charge(
+            spend.time,
+            spend.time + YEAR,
+            min(budget.used([spend], spend.time), 1),
+            budget.lifetime(spent[:count])[0],
+        )
+        for count, spend in enumerate(spent, 1)
+    ]
+    used, (lifetime, _) = min(budget.used(spent, time.time()), 1), budget.lifetime(spent)
+    return forms.Spending(budget.epsilon, budget.delta, used, lifetime, charges)
+
+
+def _described(model: Model) -> forms.ServedModel:
+    shown = np.array([not item.hidden for item in model.catalog], bool)
+    people, text = (
+        int(np.count_nonzero(np.diff(weights.indptr)[shown]))
+        for weights in (model.weights.people, model.weights.text)
+    )
+    return forms.ServedModel(model.card.model, str(model.guarantee), int(shown.sum()), people, text)
