@@ -13,7 +13,8 @@ from hushrec.models.text import similarity
 from hushrec.models.weights import Weights
 
 _PLACE = 10  # an unknown item with very similar text competes with this place in a list
-_VERY_ALIKE = 0.75**3
+_VERY_ALIKE = 0.6**3  # two books of one series, whose titles share two words of five
+_CHANCES = 2  # how many such places one history item gives away in all
 
 
 def alike(catalog: Catalog, popularity: NDArray[np.float32]) -> csr_array:
@@ -28,16 +29,21 @@ def fit_content(catalog: Catalog, popularity: NDArray[np.float32]) -> Weights:
     return replace(from_popularity(popularity), text=compact(text))
 
 
-def blend(weights: Weights, catalog: Catalog) -> Weights:
-    """Add text to a model, as far as it agrees with what the model learnt from people."""
+def blend(weights: Weights, catalog: Catalog, *, untested: float = 0.02) -> Weights:
+    """Add text to a model, as far as it agrees with what the model learnt from people.
+
+    `untested` is the strength of text in a model that learnt only popularity.
+    """
     likeness = alike(catalog, weights.popularity)
     if not likeness.nnz:
         return weights
-    known = np.flatnonzero(weights.popularity)
+    popularity = weights.popularity
     if not weights.people.nnz:  # nothing to test the text against, so popularity keeps a say
-        lean = np.full_like(weights.lean, 1 / max(float(weights.popularity.sum()), 1e-9))
-        return add_text(replace(weights, lean=lean), likeness, 0.02, known)
-    affinity = _affinity(likeness, weights.popularity, known)
+        lean = np.full_like(weights.lean, 1 / max(float(popularity.sum()), 1e-9))
+        common = np.flatnonzero(popularity > popularity.mean() / 4)  # no noisy count is ever 0
+        return add_text(replace(weights, lean=lean), likeness, untested, common)
+    known = np.flatnonzero(popularity)
+    affinity = _affinity(likeness, popularity, known)
     slope = affinity.multiply(weights.people).sum() / affinity.power(2).sum()
     return add_text(weights, likeness, float(slope), known)
 
@@ -55,8 +61,8 @@ def add_text(
     least = 0.02 * float(np.median(bar[known])) if len(known) else 0.0
     text = _affinity(likeness, weights.popularity, known) * max(strength, least, 1e-6)
     text = text - 0.8 * scaled(text, is_known, is_known)
-    chances = likeness.minimum(_VERY_ALIKE) / _VERY_ALIKE
-    chances = scaled(chances.power(2), 1.5 * bar * is_known, 1 - is_known)
+    chances = scaled((likeness.minimum(_VERY_ALIKE) / _VERY_ALIKE).power(2), is_known, 1 - is_known)
+    chances = scaled(chances, rows=1.5 * bar / np.maximum(chances.sum(axis=1) / _CHANCES, 1))
     return replace(weights, text=compact(text.maximum(chances)))
 
 
