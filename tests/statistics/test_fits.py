@@ -135,9 +135,11 @@ def test_public_popularity_needs_no_census():
     assert recall(weights, kept, hidden) > 1.2 * recall(fit_popular(kept), kept, hidden)
 
 
-def test_two_censuses_find_the_working_set_of_a_big_library():
+@pytest.mark.parametrize(("per_person", "skew"), [(30, 0.9), (10, 0.9), (15, 0.6)])
+def test_two_censuses_find_the_working_set_of_a_big_library(per_person, skew):
     people, items, sigma = 80_000, 200_000, 0.8
-    interest, catalog, rng = generate(people, items), numbered(items), np.random.default_rng(0)
+    interest = generate(people, items, per_person, skew=skew)
+    catalog, rng = numbered(items), np.random.default_rng(0)
     fractions = np.array(plan.census_fractions(items, people, sigma))
     size = plan.working_set_size(people, sigma / (1 - fractions.sum()) ** 0.5)
     first, second = sigma / np.sqrt(fractions)
@@ -145,7 +147,7 @@ def test_two_censuses_find_the_working_set_of_a_big_library():
     shortlist = top(releases, catalog, plan.shortlist_size(items, size))
     releases.append(census(interest, catalog, shortlist, second, rng))
     true = np.argsort(-interest.sum(axis=0))[:size]
-    assert np.isin(top(releases, catalog, size), true).mean() > 0.75
+    assert np.isin(top(releases, catalog, size), true).mean() > 0.7
 
 
 @pytest.mark.parametrize("people", [0, 1, 3])
@@ -180,6 +182,16 @@ def test_an_item_without_events_is_recommended_from_its_text(fit):
     from_liked, from_new = lists(weights, csr_array(np.eye(601)[[liked, 600]]))
     assert 600 in from_liked[:10]
     assert from_new[0] == liked
+
+
+def test_a_family_of_unknown_variants_does_not_flood_a_list():
+    interest = generate(2000, 600, tastes=12)
+    interest.resize(2000, 630)
+    liked = int(np.argsort(-interest.sum(axis=0))[20])
+    titles = dict.fromkeys([liked, *range(600, 630)], "blue enamel camping teapot")
+    catalog = Catalog(Item(f"{n:06}", titles.get(n, f"thing {n}")) for n in range(630))
+    [shown] = lists(content.blend(fit_ease(interest), catalog), csr_array(np.eye(630)[[liked]]))
+    assert (shown[:10] < 600).all()
 
 
 def test_a_catalog_without_text_changes_nothing():

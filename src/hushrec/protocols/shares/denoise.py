@@ -49,10 +49,15 @@ class _Chance:
     own: Matrix  # the diagonal, smoothed
     history: float  # how many of these items a person has
 
-    @property
-    def doubt(self) -> float:
-        """From 0 to 1. Where the noise hides even popularity, it hides the other parts too."""
-        return 1 / (1 + (2 * float(self.gram.trace()) / self.pairs.edge) ** 2)
+    def faith(self, clear: int) -> np.float32:
+        """From 0 to 1: how far to trust tastes and pairs, given how many tastes are `clear`.
+
+        Where the noise hides even popularity, it hides them too. Where popularity towers over
+        the noise and still no taste is clear, there is hardly any.
+        """
+        height = float(self.gram.trace()) / self.pairs.edge
+        visible = height**2 / (height**2 + 0.25)
+        return np.float32(visible if clear else visible / (1 + (height / 4) ** 4))
 
     def spread(self, expected: Matrix) -> Matrix:
         """The SD of a fully covered entry: the nodes' noise, and Poisson's on the people."""
@@ -87,19 +92,24 @@ def denoise(pairs: Pairs, popularity: Matrix, alike: Matrix | None) -> Denoised:
         text = alike * np.sqrt(np.outer(chance.own, chance.own))
         share = _least_slope(chance.whiten(text, expected), chance.surprise(expected))
         expected = expected + np.float32(share) * text
+    gram = expected + _beyond(chance, expected, alike)
+    np.fill_diagonal(gram, np.maximum(chance.own, gram.diagonal()))
+    return Denoised(gram, share)
+
+
+def _beyond(chance: _Chance, expected: Matrix, alike: Matrix | None) -> Matrix:
+    """What tastes and single pairs add to the `expected` matrix."""
     tastes = _tastes(chance, expected)
     lift = tastes.gram / (expected + np.abs(tastes.gram) + np.float32(0.5))  # from -1 to 1
     # Tastes multiply the odds of a pair, and eigenvectors catch only the first-order term of that.
     shared = tastes.gram + _apart_from(tastes.gram * lift, _unit(chance.own))
     expected = expected + shared
     surprise = chance.surprise(expected)
-    free = (1 - tastes.absorbed[:, None] - tastes.absorbed) * (pairs.coverage > 0)
+    free = (1 - tastes.absorbed[:, None] - tastes.absorbed) * (chance.pairs.coverage > 0)
     residual = trusted_residual(surprise, free, expected, alike)
     residual += faint_residual(surprise, expected, shared, lift, tastes.clear)
-    gram = expected + residual * chance.spread(expected)
-    gram += np.float32(chance.doubt) * (chance.gram - gram)
-    np.fill_diagonal(gram, np.maximum(chance.own, expected.diagonal()))
-    return Denoised(gram, share)
+    np.fill_diagonal(residual, 0)
+    return chance.faith(tastes.clear) * (shared + residual * chance.spread(expected))
 
 
 def _chance(pairs: Pairs, popularity: Matrix) -> _Chance:

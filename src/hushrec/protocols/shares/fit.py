@@ -22,8 +22,8 @@ def fit_releases(releases: Sequence[Release], catalog: Catalog, *, text: bool = 
     """One model from any number of rounds, with the catalog's text unless `text` is false."""
     popular = from_popularity(pooling.popularity(releases, catalog))
     pooled = pooling.pairs(releases, catalog, popular.popularity)
-    if pooled is None:
-        return content.blend(popular, catalog) if text else popular
+    if pooled is None:  # text is then all that makes a list personal
+        return content.blend(popular, catalog, untested=0.7) if text else popular
     alike = content.alike(catalog, popular.popularity) if text else compact(popular.text.shape)
     return _fit_pairs(popular, *pooled, alike)
 

@@ -23,23 +23,26 @@ def slice_count(items: int) -> int:
 def census_fraction(items: int, people: int, sigma: float) -> float:
     """The first census's part of the budget."""
     slices = slice_count(items)
-    need = 2.5 * sigma * math.sqrt(items) * slices / max(people, 1)
+    # Slices bring a long tail of rare items, of which ever more look popular by luck.
+    need = 2.5 * sigma * math.sqrt(items) * slices**1.5 / max(people, 1)
     if need > 1 and slices == 1:  # pairs would show nothing, so popularity gets nearly all
         return 0.9
-    return min(max(need, 0.04), 0.4)
+    return min(max(need, 0.04), 0.4 if slices == 1 else 0.5)
 
 
 def census_fractions(items: int, people: int, sigma: float) -> list[float]:
     """Each census's part of the budget. The pairs round takes what is left."""
     first = census_fraction(items, people, sigma)
-    return [first] if slice_count(items) == 1 else [first, 0.6 * first]
+    return [first] if slice_count(items) == 1 else [first, 0.3 * first]
 
 
 def shortlist_size(items: int, working_set: int) -> int:
     """How many items the second census covers."""
-    return min(items, LARGEST_SLICE, 5 * working_set)
+    return min(items, LARGEST_SLICE, 10 * working_set)
 
 
 def working_set_size(people: int, sigma_of_pairs: float, cap: int = LARGEST_WORKING_SET) -> int:
     """m. More items reach further into the catalog, but spread each person's weight thinner."""
-    return min(max(round(4.2 * (people / sigma_of_pairs) ** 0.54), 25), cap)
+    reach = people / sigma_of_pairs
+    least = min(max(reach / 2, 25), 70)  # room for a list beyond a history, once pairs show at all
+    return min(round(max(2.5 * reach**0.6, least)), cap)
