@@ -122,6 +122,8 @@ def test_the_catalog_is_searched_hidden_pinned_and_boosted(net, console):
         expect(page.locator("tbody bdi")).to_have_text([title])
     console.press("Show Winter Tides")
     console.shows("No item matches")
+    console.go("Preview")
+    expect(page.locator("tbody tr").first).to_contain_text(f"{IDS[5]}Pinned")
     net.call("POST", "/v1/catalog/promote", {"items": IDS, "pinned": False, "boost": 1})
     assert not any(item.hidden or item.pinned or item.boost != 1 for item in served(net))
 

@@ -43,7 +43,11 @@ def visible(tx: Transaction) -> set[str]:
 
 def masked(tx: Transaction, model: Model) -> Model:
     """The same model, less what the catalog now hides or lacks, and with its pins and boosts."""
-    model = type(model)(model.contents._replace(catalog=_as_shown(tx, model.catalog)))
+    items = (  # the model may be public, and an item may be hidden for what it says
+        Item(item.id, hidden=True, aliases=item.aliases) if item.hidden else item
+        for item in _as_shown(tx, _unblanked(tx, model.catalog))
+    )
+    model = type(model)(model.contents._replace(catalog=Catalog(items)))
     model.recommend()  # builds its indexes here, not in a caller's request
     return model
 
@@ -127,6 +131,18 @@ def _named(tx: Transaction, ids: Collection[str]) -> Catalog:
     if unknown := [id_ for id_ in ids if id_ not in catalog]:
         raise NotFoundError(f"the catalog has no item {unknown[0]!r}; check the id")
     return Catalog(catalog[id_] for id_ in set(map(catalog.fold, ids)))
+
+
+def _unblanked(tx: Transaction, catalog: Catalog) -> Catalog:
+    """A model that was masked before has lost the details of the items that were hidden then."""
+    rows = rows_by_key(tx, items, [item.id.encode() for item in catalog if item.hidden])
+    stored = {row.id.decode(): _decode(row.details) for row in rows}
+    return Catalog(
+        msgspec.structs.replace(stored[item.id], aliases=item.aliases)
+        if item.id in stored
+        else item
+        for item in catalog
+    )
 
 
 def _as_shown(tx: Transaction, catalog: Catalog) -> Catalog:
