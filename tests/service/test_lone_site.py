@@ -80,7 +80,8 @@ def test_a_hidden_item_leaves_every_list_at_once_and_stays_out(net, web, run, qu
     assert all(shown())
     net.call("POST", "/v1/catalog/hide", {"items": ["b5"]})
     assert not any(shown())
-    assert web.get("/v1/model", headers={"If-None-Match": tag}).status_code == 200
+    changed = web.get("/v1/model", headers={"If-None-Match": tag})
+    assert file.decode(changed.content, "").catalog["b5"].title == ""
     net.call("PATCH", "/v1/catalog", {"items": [{"id": "b5", "title": "Inquest"}]})
     run("publish", quarter, "--site", net.site)
     assert not any(shown())
@@ -144,6 +145,7 @@ def test_every_change_needs_a_key_or_a_ticket(web):
     guarded = {(m, p) for p, routes in paths.items() for m, r in routes.items() if "security" in r}
     changing = {(m, p) for p, routes in paths.items() for m in routes if m != "get"}
     open_to_all = {"/v1/recommend", "/v1/uploads", "/v1/withdrawals", "/v1/tickets/used"}
+    open_to_all |= {f"/v1/backups/{action}" for action in ("save", "load", "delete")}
     assert {path for _, path in changing - guarded} == open_to_all
     for method, path in guarded:
         assert web.request(method, path, headers={"Authorization": "Bearer x"}).status_code == 403
@@ -160,8 +162,9 @@ def test_every_change_needs_a_key_or_a_ticket(web):
         (b'{"history": ["\xff"]}', 400, "openapi.json"),
         (b"", 400, "openapi.json"),
         (b" " * (2 << 20), 413, "over 1,048,576 bytes"),
+        (b"[" * 100_000, 400, ""),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_request_is_refused_with_its_reason(web, body, status, reason):
     for content in body, iter([body]):  # with a length, and in chunks

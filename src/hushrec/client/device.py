@@ -15,6 +15,7 @@ from hushrec.models.model import Model, Recommendation
 from hushrec.models.query import Filters
 from hushrec.protocols.network import Party
 from hushrec.protocols.stamp import STAMP_HEADER, verify_stamp
+from hushrec.site.promotions import Promotions
 from hushrec.store.documents import read_document, write_document
 
 _STATE, _MODEL = "device.json", "model.hush"
@@ -44,6 +45,7 @@ class Device:
         self._transport = Transport(site, self._pins.party.certificate)
         self._folder = None if folder is None else Path(folder)
         self._state, self._model = State(), None
+        self._promotions: Promotions | None = None
         if self._folder:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if (self._folder / _STATE).exists():
@@ -92,7 +94,10 @@ class Device:
 
     def recommend(self, n: int = 10, **filters: Unpack[Filters]) -> list[Recommendation]:
         """Rank here, with the model of the last `sync`. The history is not sent."""
-        return (self._model or self.sync()).recommend(self._state.history, n, **filters)
+        model = self._model or self.sync()
+        if self._promotions is None or self._promotions.catalog is not model.catalog:
+            self._promotions = Promotions.of(model.catalog)
+        return model.recommend(self._state.history, n, **self._promotions.added_to(filters))
 
     def _save(self) -> None:
         if self._folder:

@@ -1,5 +1,6 @@
 """The public files that name parties and their keys. Whoever holds one has pinned those keys."""
 
+import struct
 from functools import cached_property
 from ipaddress import ip_address
 from typing import Annotated, Literal
@@ -27,11 +28,14 @@ def checked_url(url: str) -> str:
     """Plain HTTP is allowed only where it cannot leave this machine."""
     try:
         parts = urlsplit(url)
-        plain = parts.port != 0 and not (parts.query or parts.fragment or parts.username)
+        plain = url.isascii() and url.startswith(parts.scheme) and parts.port != 0
+        plain = plain and not (parts.query or parts.fragment or parts.username)
     except ValueError:
         plain = False
     if not plain or parts.scheme not in ("http", "https") or not parts.hostname:
-        raise InputError("that is not a party's address: give one like https://example.org:8700")
+        raise InputError(
+            "that is not a party's address: give one in ASCII, like https://a.example:8700"
+        )
     if parts.scheme == "http" and not is_loopback(parts.hostname):
         raise InputError(f"{url}: plain HTTP is only for this machine; use https://")
     return url.rstrip("/")
@@ -94,5 +98,6 @@ class Network(
     @cached_property
     def id(self) -> bytes:
         """Covers what a round depends on. Sites and addresses can change without changing it."""
-        terms = [node.keys for node in self.nodes], self.budget
-        return digest(b"hushrec network 1", msgspec.msgpack.encode(terms))
+        keys = [key for node in self.nodes for key in msgspec.structs.astuple(node.keys)]
+        budget = struct.pack(">dd", self.budget.epsilon, self.budget.delta)
+        return digest(b"hushrec network 1", *keys, budget)

@@ -11,7 +11,8 @@ App = Callable[[Any, Any, Any], Awaitable[None]]
 _OPEN = re.compile(
     r"/web/.*\.(js|css)"
     r"|/v1/(bundle|neighbours|model|recommend|similar|popular|latest|backups/\w+|ledger/\w+"
-    r"|round|rounds|uploads|withdrawals|tickets/used)"
+    r"|notice|round|rounds|uploads|withdrawals|tickets/used"
+    r"|lists|join|offers|claims(/\d+)?|me(/[\w./]*)?)"
 )
 # Browsers refuse "*" for a request that carries cookies.
 _ALLOWED = [
@@ -19,7 +20,7 @@ _ALLOWED = [
     (b"access-control-expose-headers", STAMP_HEADER.encode()),
 ]
 _PREFLIGHT = [
-    (b"access-control-allow-methods", b"GET, POST, PUT, DELETE"),
+    (b"access-control-allow-methods", b"GET, POST, PATCH, DELETE"),
     (b"access-control-allow-headers", b"Authorization, Content-Type"),
     (b"access-control-max-age", b"7200"),
 ]

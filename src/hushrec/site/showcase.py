@@ -4,7 +4,6 @@ The last fit is stored, so the site serves it whatever else is down. Hiding or r
 masks it at once. Any other change marks the fit as stale, and `refit` brings it up to date.
 """
 
-import hashlib
 import secrets
 import threading
 import time
@@ -12,6 +11,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hushrec.crypto.identity import SecretKeys
 from hushrec.data.catalog import Catalog, Item
@@ -20,22 +20,25 @@ from hushrec.models import file
 from hushrec.models.model import Model
 from hushrec.models.popular import from_popularity
 from hushrec.protocols.stamp import stamp
-from hushrec.site import catalog
+from hushrec.site import bundle, catalog
+from hushrec.site.payload import Payload
+from hushrec.site.promotions import Promotions
 from hushrec.store import facts, ledger
 from hushrec.store.database import Database, Transaction
 
 Fit = Callable[[Transaction, Catalog], Model]
+MOST_REMOVED = 50_000
 
 
 class Download(NamedTuple):
-    data: bytes
-    tag: str
+    payload: Payload
     stamp: str
 
 
 class Shown(NamedTuple):
     model: Model
     latest: Model  # its "popularity" is the order of the dates added
+    promotions: Promotions
 
 
 def mark_stale(tx: Transaction) -> None:
@@ -47,7 +50,7 @@ class Showcase:
         self._database, self._keys, self._fit = database, keys, fit
         self._fitting, self._showing = threading.Lock(), threading.Lock()
         self._shown: Shown | None = None
-        self._download: Download | None = None
+        self._entered: dict[str, tuple[Download, int]] = {}  # with its serial number
         with database.reading() as tx:
             stored = facts.get(tx, "model")
         self._fitted = Model(file.decode(stored, "the stored model")) if stored else None
@@ -81,6 +84,8 @@ class Showcase:
             with self._database.writing() as tx:
                 facts.put(tx, "model", file.encode(fitted))
                 facts.put(tx, "fitted inputs", inputs or b"")
+                if self._fitted is not None:
+                    _note_removed(tx, self._fitted.catalog, fitted.catalog)
             self._fitted = Model(fitted)
             self.mask()
         self.download()
@@ -92,29 +97,56 @@ class Showcase:
                 return
             with self._database.reading() as tx:
                 model = catalog.masked(tx, fitted)
-            self._shown, self._download = Shown(model, _by_date(model)), None
+            self._shown = Shown(model, _by_date(model), Promotions.of(model.catalog))
+            self._entered.clear()
 
     def download(self) -> Download:
         """Each model is in the ledger before any device can have it."""
         with self._showing:
-            if self._download is None:
-                data = file.encode(self.shown.model.contents)
-                tag = hashlib.sha256(data).hexdigest()
-                self._download = Download(data, tag, stamp(self._keys, data, self._serial(tag)))
-            return self._download
+            if "model" not in self._entered:
+                self._enter("model", file.encode(self.shown.model.contents))
+            return self._entered["model"][0]
 
-    def _serial(self, tag: str) -> int:
-        """From the clock, so that it rises even after a restore."""
+    def bundle(self) -> Download:
+        with self._showing:
+            return self._bundle()[0]
+
+    def neighbours(self, item: str) -> Download:
+        """Signed with the serial number of the bundle that they go with."""
+        with self._showing:
+            model, serial = self.shown.model, self._bundle()[1]
+        data = bundle.neighbours(model, item)
+        return Download(Payload(data), stamp(self._keys, "neighbours", data, serial))
+
+    def _bundle(self) -> tuple[Download, int]:
+        if "bundle" not in self._entered:
+            with self._database.reading() as tx:
+                removed = _removed(tx)
+            self._enter("bundle", bundle.encode(self.shown.model, removed))
+        return self._entered["bundle"]
+
+    def _enter(self, what: str, data: bytes) -> None:
+        """The serial number comes from the clock, so that it rises even after a restore."""
+        payload = Payload(data)
         with self._database.writing() as tx:
-            serial = int(facts.get(tx, "serial") or 0)
-            if facts.put_changed(tx, "served", tag):
+            serial = int(facts.get(tx, f"{what} serial") or 0)
+            if facts.put_changed(tx, f"{what} served", payload.tag):
                 serial = max(serial + 1, time.time_ns() // 10**6)
-                facts.put(tx, "serial", b"%d" % serial)
-                epsilon = self.shown.model.guarantee.epsilon
-                ledger.append(
-                    tx, [{"what": "model", "serial": serial, "sha256": tag, "epsilon": epsilon}]
-                )
-        return serial
+                facts.put(tx, f"{what} serial", b"%d" % serial)
+                entry = {"what": what, "serial": serial, "sha256": payload.tag}
+                ledger.append(tx, [entry | {"epsilon": self.shown.model.guarantee.epsilon}])
+        self._entered[what] = Download(payload, stamp(self._keys, what, data, serial)), serial
+
+
+def _removed(tx: Transaction) -> NDArray[np.uint32]:
+    return np.frombuffer(facts.get(tx, "removed") or b"", "<u4")
+
+
+def _note_removed(tx: Transaction, old: Catalog, new: Catalog) -> None:
+    """Browsers may still hold these items as neighbours, so later bundles name them."""
+    former = np.concatenate([_removed(tx), bundle.fingerprints(old.ids)])
+    removed = former[~np.isin(former, bundle.fingerprints(new.ids))]
+    facts.put(tx, "removed", removed[-MOST_REMOVED:].tobytes())
 
 
 def _by_date(model: Model) -> Model:

@@ -11,8 +11,11 @@ from hushrec.modes.shares.site import pool
 from hushrec.modes.shares.site.rounds import Rounds
 from hushrec.modes.shares.site.routes import site_routes
 from hushrec.site import account
+from hushrec.site.routes.backups import backup_routes
+from hushrec.site.routes.bundle import bundle_routes
 from hushrec.site.routes.catalog import catalog_routes
 from hushrec.site.routes.lists import list_routes
+from hushrec.site.routes.notice import notice_routes
 from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
 
@@ -20,7 +23,9 @@ from hushrec.site.site import Site
 def routes(site: Site) -> list[Router]:
     home, network = site.home, site.home.network
     if network and home.party.role == "node":
-        return [node_routes(NodeServer(home, network, site.database))]
+        server = NodeServer(home, network, site.database)
+        site.chores.add("scrub", server.scrub)
+        return [node_routes(server)]
     showcase = Showcase(site.database, home.keys, partial(pool.fit, home.budget))
     site.chores.add("fit", showcase.refit)
     site.gauge("budget_used", "The fraction of the year's budget", partial(_budget_used, site))
@@ -31,6 +36,9 @@ def routes(site: Site) -> list[Router]:
         list_routes(showcase),
         catalog_routes(site, showcase),
         site_routes(site, showcase, rounds),
+        bundle_routes(showcase),
+        backup_routes(site),
+        *([notice_routes(rounds.book.current)] if rounds else []),
     ]
 
 

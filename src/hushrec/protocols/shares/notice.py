@@ -62,8 +62,12 @@ class Notice(
             raise InputError(f"a pairs round has one slice of at most {LARGEST_WORKING_SET} items")
 
     @cached_property
+    def encoded(self) -> bytes:
+        return msgspec.json.encode(self)
+
+    @cached_property
     def digest(self) -> bytes:
-        return digest(b"hushrec notice 1", msgspec.json.encode(self))
+        return digest(b"hushrec notice 1", self.encoded)
 
     @cached_property
     def width(self) -> int:

@@ -37,8 +37,10 @@ def list_routes(showcase: Showcase) -> Router:
     @post("/recommend", status_code=200, cache_control=CacheControlHeader(no_store=True))
     async def recommend(data: ListRequest) -> ItemList:
         """A list for a history. The site sees that history, and neither stores nor logs it."""
-        model = showcase.shown.model
-        return listed(model, model.recommend(**msgspec.structs.asdict(data)))
+        model, _, promotions = showcase.shown
+        filters: Any = msgspec.structs.asdict(data)
+        history, n = filters.pop("history"), filters.pop("n")
+        return listed(model, model.recommend(history, n, **promotions.added_to(filters)))
 
     @get("/similar")
     async def similar(
@@ -57,8 +59,9 @@ def list_routes(showcase: Showcase) -> Router:
         n: Count = 10, offset: Offset = 0, category: list[str] | None = None
     ) -> ItemList:
         """The same list for everyone."""
-        model = showcase.shown.model
-        return listed(model, model.recommend((), n, offset=offset, categories=category or ()))
+        model, _, promotions = showcase.shown
+        filters = promotions.added_to({"offset": offset, "categories": category or ()})
+        return listed(model, model.recommend((), n, **filters))
 
     @get("/latest")
     async def latest(
@@ -71,11 +74,12 @@ def list_routes(showcase: Showcase) -> Router:
     @get("/model", sync_to_thread=True, media_type="application/octet-stream")
     def download(request: Request[Any, Any, Any]) -> Response[bytes]:
         """The model file, signed in Hushrec-Stamp. With a matching If-None-Match, 304."""
-        data, tag, stamp = showcase.download()
+        payload, stamp = showcase.download()
+        tag = payload.tag
         headers = {"ETag": f'"{tag}"', STAMP_HEADER: stamp}
         if f'"{tag}"' in request.headers.get("if-none-match", ""):
             return Response(b"", headers=headers, status_code=304)
-        return Response(data, headers=headers)
+        return Response(payload.data, headers=headers)
 
     # A cache may keep a copy but must ask before using it, so that a hidden item goes at once.
     return Router(

@@ -6,7 +6,7 @@ from typing import Any
 from litestar import Request, Response, Router, get
 
 from hushrec.errors import NotFoundError
-from hushrec.site.routes.downloads import Payload
+from hushrec.site.payload import Payload
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:;"
