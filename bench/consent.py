@@ -46,7 +46,7 @@ def _enrol(office: Office, people: int, products: int) -> list[list[str]]:
     histories = [list(map(str, row)) for row in np.split(interest.indices, interest.indptr[1:-1])]
     items = [Item(str(k), categories=("all",)) for k in range(products)]
     with office.database.writing() as tx:
-        companies.register(tx, ACME)
+        companies.register(tx, forms.Terms(ACME.name, ACME.site, daily_cap=ACME.daily_cap))
         companies.list_products(tx, "acme", [*items, Item("rare", categories=("few",))], now)
         catalog = office.products.current(tx)
         for number, history in enumerate(histories):

@@ -48,6 +48,17 @@ def everything_kept(net, files="*"):
     return b"\n".join(kept)
 
 
+def stored_bytes(net, name, table):
+    """The pages of a party's own table, whichever database it is in."""
+    home = net.homes[name]
+    if not home.settings.database:
+        return b"".join(path.read_bytes() for path in home.folder.glob("*.db*"))
+    with closing(home.open_database()) as database, database.reading() as tx:
+        tx.exec_driver_sql("CHECKPOINT")
+        query = f"SELECT pg_read_binary_file(pg_relation_filepath('{table}'))"
+        return tx.exec_driver_sql(query).scalar()
+
+
 class Net(Trial):
     def __init__(self, folder, new_database, *, sites=("shop",), nodes=NODE_NAMES, **settings):
         super().__init__(folder)

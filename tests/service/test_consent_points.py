@@ -10,7 +10,7 @@ import pytest
 from networks import eventually
 from platforms import Platform
 
-from hushrec.errors import RefusedError, UnavailableError
+from hushrec.errors import DeniedError, RefusedError, UnavailableError, VerificationError
 from hushrec.modes.consent.forms import UNITS
 from hushrec.modes.consent.signed import hash_of
 
@@ -108,3 +108,31 @@ def test_nothing_is_lost_or_doubled_under_load_and_kills(site):
     assert all(profile.units >= 0 for profile in profiles)
     seen = sum(sum(receipt.paid.values()) for receipt, _ in receipts)
     assert seen <= books["paid"] <= 3 * UNITS * sum(entry["what"] == "list" for entry in log)
+
+
+def test_coupons_receipts_and_terms_outlast_changes(site, run):
+    charge(site, 40, cap=100)
+    run(
+        "company",
+        "acme",
+        "https://acme.example",
+        "--points-a-list",
+        60,
+        "--site",
+        site.folder / "shop",
+    )
+    member = site.visitor(site.tokens[0])
+    lists = [member.recommend("acme", category="jam") for _ in "12"]
+    assert [listed.receipt.paid["jam"] for listed in lists] == [60 * UNITS, 40 * UNITS]
+    coupon = member.redeem("acme", "pot")
+    site.kill("shop")
+    run("keys", "rotate", site.folder / "shop")
+    site.start()
+    forged = {"body": coupon.body.replace("pot", "urn"), "signature": coupon.signature}
+    with pytest.raises(DeniedError, match="no such coupon"):
+        site.company("acme", "POST", "/coupons/spend", forged)
+    assert site.company("acme", "POST", "/coupons/spend", coupon)["offer"] == "pot"
+    assert member.claim(lists[0], "") == "pending"
+    lists[1].served.receipt.body += " "
+    with pytest.raises(VerificationError, match="no such receipt"):
+        member.claim(lists[1], "")

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import msgspec
 import pytest
-from networks import eventually, everything_kept
+from networks import eventually, everything_kept, stored_bytes
 from platforms import ALL, Platform
 
 import hushrec
@@ -211,16 +211,6 @@ def test_models_change_after_twenty_contributors_and_lose_a_member_at_once(site)
     assert len([use for use in leaving.uses() if use["who"] == "the recommender"]) == len(used)
 
 
-def stored_bytes(site, database):
-    """The database's own pages, whichever it is."""
-    if not site.homes["shop"].settings.database:
-        return everything_kept(site)
-    with database.reading() as tx:
-        tx.exec_driver_sql("CHECKPOINT")
-        query = "SELECT pg_read_binary_file(pg_relation_filepath('member_keys'))"
-        return tx.exec_driver_sql(query).scalar()
-
-
 def test_erasure_leaves_no_key_and_a_restore_replays_it(site, run, tmp_path, new_database):
     erased, withdrawn = (site.member("acme", name, ["p20x", "p22x"]) for name in ("gone", "out"))
     token, home = erased.token, site.homes["shop"]
@@ -228,16 +218,19 @@ def test_erasure_leaves_no_key_and_a_restore_replays_it(site, run, tmp_path, new
         with database.reading() as tx:
             own = members.member_keys.select().filter_by(id=erased.profile().member)
             key = tx.execute(own).one().wrapped
-        assert key in stored_bytes(site, database)
+        assert key in stored_bytes(site, "shop", "member_keys")
         run("backup", home.folder, "-o", tmp_path / "before")
         erased.erase()
         withdrawn.consent(pool=False)
         withdrawn.remove(0)
-        eventually(lambda: key not in stored_bytes(site, database), seconds=15)
+        eventually(lambda: key not in stored_bytes(site, "shop", "member_keys"), seconds=15)
     run("backup", home.folder, "-o", tmp_path / "after")
     assert [key in (tmp_path / name).read_bytes() for name in ("before", "after")] == [True, False]
     restore = "restore", tmp_path / "before", site.folder / "restored", "--database", new_database()
     assert "--erasures" in run(*restore, code=1).stderr
+    for text, reason in ("", "another site's"), ("no list\n", "damaged"):
+        (tmp_path / "other.log").write_text(text)
+        assert reason in run(*restore, "--erasures", tmp_path / "other.log", code=1).stderr
     site.kill("shop")
     run(*restore, "--erasures", home.folder / "erasures.log")
     site.move("shop", site.folder / "restored")
@@ -250,6 +243,37 @@ def test_erasure_leaves_no_key_and_a_restore_replays_it(site, run, tmp_path, new
         ["acme/p22x"],
     )
     site.books()
+
+
+def test_what_a_member_took_away_does_not_come_back(site):
+    sent = {"customer": "again", "events": [{"item": "p1x", "time": int(time.time())}]}
+    ticket, member = site.invite("acme", "again", sent["events"]), site.visitor()
+    member.join(ticket, **ALL)
+    member.remove(member.profile().events[0].id)
+    site.company("acme", "POST", "/events", sent)
+    assert member.profile().events == []
+    member.erase()
+    with pytest.raises(RefusedError, match="has been used"):
+        member.join(ticket, **ALL)
+
+
+def test_joining_can_be_repeated_after_a_lost_reply(site):
+    body = {"ticket": site.invite("acme", "unlucky", ["p1x"]), "consents": ALL, "token": "t" * 43}
+    assert [site.call("POST", "/v1/join", body)["added"] for _ in "12"] == [1, 0]
+    assert len(site.visitor("t" * 43).profile().events) == 1
+    with pytest.raises(InputError, match="future"):
+        site.invite("acme", "a", [{"item": "p1x", "time": time.time_ns() // 10**6}])
+
+
+def test_a_long_reader_holds_up_the_scrub_but_not_the_site(site):
+    member, home = site.member("acme", "during-a-backup", ["p1x"]), site.homes["shop"]
+    own = members.member_keys.select().filter_by(id=member.profile().member)
+    with closing(home.open_database()) as database, database.reading() as tx:
+        key = tx.execute(own).one().wrapped
+        member.erase()
+        time.sleep(7)
+        assert site.visitor().recommend("acme").receipt.items
+    eventually(lambda: key not in stored_bytes(site, "shop", "member_keys"), seconds=15)
 
 
 def test_only_one_module_can_decrypt_a_record():

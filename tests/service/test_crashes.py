@@ -18,7 +18,9 @@ MOMENTS = "before committing {}", "after committing {}"
 
 @pytest.fixture(scope="module")
 def net(tmp_path_factory, new_database):
-    with Net(tmp_path_factory.mktemp("crashes"), new_database, releases_a_year=20).faulty() as net:
+    """Each test opens rounds, on a twentieth of the budget each."""
+    folder = tmp_path_factory.mktemp("crashes")
+    with Net(folder, new_database, releases_a_year=20).faulty() as net:
         net.start()
         net.import_items()
         yield net
@@ -115,7 +117,9 @@ def test_a_restore_from_an_old_backup_loses_no_upload_and_repeats_no_round(
     net, name, new_database, tmp_path
 ):
     back_up(net.homes[name], tmp_path / "old")
-    number = net.open().number
+    net.open()
+    net.close()
+    number, used = net.open().number, net.call("GET", "/v1/status")["used"]
     tickets = net.tickets("a")
     assert net.send(net.sealed({"a": 5, "b": 5})) == ["", ""]
     net.kill(name)
@@ -127,6 +131,7 @@ def test_a_restore_from_an_old_backup_loses_no_upload_and_repeats_no_round(
     assert "second upload" in eventually(lambda: net.send(net.sealed({"a": 0})))[0]
     assert net.close().number == number
     assert net.counts(number) == {5: 2}
+    assert net.call("GET", "/v1/status")["used"] == pytest.approx(used)
     if name == "shop":
         return
     net.kill(name)

@@ -9,17 +9,18 @@ from contextlib import closing
 import httpx
 import pytest
 from msgspec.structs import replace
-from networks import Net, eventually, everything_kept
+from networks import Net, eventually, everything_kept, stored_bytes
 
 import hushrec
 from hushrec.client.transport import Transport
 from hushrec.crypto.identity import SecretKeys
-from hushrec.errors import RefusedError, UnavailableError, VerificationError
+from hushrec.errors import DeniedError, RefusedError, UnavailableError, VerificationError
 from hushrec.evaluation.metrics import measure
 from hushrec.evaluation.splits import split
 from hushrec.modes.shares import forms
 from hushrec.modes.shares.site.nodes import remote_driver
 from hushrec.protocols.shares.check import MALFORMED, SECOND_UPLOAD, WAS_WITHDRAWN
+from hushrec.service.trial import NODE_NAMES
 
 USER, PRIVATE_ITEM = "reader-with-a-name", "a-book-nobody-may-know-of"
 
@@ -43,6 +44,10 @@ def net(running):
         running.close(abandon=True)
 
 
+def pages(net):
+    return b"".join(stored_bytes(net, name, "live_parts") for name in NODE_NAMES)
+
+
 def test_an_export_goes_in_and_a_good_model_comes_out(running, run, sample, loans, tmp_path):
     train, test = split(loans.histories())
     rows = zip(*train.interest.nonzero(), strict=True)
@@ -63,7 +68,9 @@ def test_an_export_goes_in_and_a_good_model_comes_out(running, run, sample, loan
     assert (resumed["already"], resumed["counted"]) == (first["counted"], 2000 - first["counted"])
     assert printed("round", "status")["rounds"][-1]["people"] == 2000
     assert printed("round", "close")["rounds"][-1]["kind"] == "pairs"
+    assert "nobody has contributed" in run("round", "close", env=env, code=1).stderr
     assert printed("contribute", tmp_path / "all.csv")["counted"] == 2000
+    assert "not 1" in run("round", "close", 1, env=env, code=1).stderr
     assert printed("round", "close")["rounds"][-1]["state"] == "released"
     with hushrec.Client(running.url(), running.pins) as device:
         model = device.sync()
@@ -77,6 +84,8 @@ def test_two_sites_feed_one_round_and_both_get_its_release(net, run):
         with hushrec.Client(net.url(site), net.pins) as device:
             device.add("item-1", "item-2")
             (ticket,) = net.tickets(USER, site=site)
+            with pytest.raises(DeniedError, match="forged"):
+                device.contribute(ticket[:-32] + "0" * 32)
             assert device.contribute(ticket)
             assert not device.contribute(ticket)
             with pytest.raises(RefusedError, match="another ticket"):
@@ -201,7 +210,9 @@ def test_no_party_keeps_a_history_or_a_user_id_or_any_share_after_the_close(net,
     during, rows = everything_kept(net), everything_kept(net, "*.log")
     assert rows.count(b"item-1") == rows.count(b"item-3") == rows.count(b"item-4") > 0
     run("backup", net.folder / "node-a", "-o", tmp_path / "backup")
+    assert all(share in pages(net) for share in shares)
     net.close()
+    eventually(lambda: not any(share in pages(net) for share in shares), seconds=15)
     after = everything_kept(net) + (tmp_path / "backup").read_bytes()
     assert len(shares) == 12
     assert all(share in during and share not in after for share in shares)

@@ -40,7 +40,7 @@ def changed(parts, nodes, **fields):
 
 def with_c(change, nodes=(0, 1)):
     parts = valid()
-    c = np.frombuffer(parts[0].first, "<u8").copy()
+    c = np.frombuffer(parts[0].first, "<u8").copy()  # with its salt
     c[0] = change(int(c[0]))
     return changed(parts, nodes, first=c.tobytes())
 
@@ -52,7 +52,10 @@ def garbage_in_range():
 
 ZERO_THEN_W = FIRST_PRIME * (W * pow(FIRST_PRIME, -1, SECOND_PRIME) % SECOND_PRIME)
 BAD = {
-    "random bytes": (lambda: changed(valid(), (0, 1), first=os.urandom(8 * 73)), MALFORMED),
+    "random bytes": (
+        lambda: changed(valid(), (0, 1), first=os.urandom(len(valid()[0].first))),
+        MALFORMED,
+    ),
     "random numbers in range": (garbage_in_range, INVALID),
     "empty": (lambda: changed(valid(), (0, 1, 2), first=b"", second=b""), MALFORMED),
     "too short": (lambda: changed(valid(), (0, 1), first=bytes(8)), MALFORMED),

@@ -18,7 +18,7 @@ from hushrec.protocols.shares import check
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.tally import Tally, open_totals
-from hushrec.protocols.shares.upload import shares_of, split
+from hushrec.protocols.shares.upload import _pads, shares_of, split
 from hushrec.protocols.shares.weighting import RADIUS
 
 FALSE_ALARM = 1e-7  # secrets come from the operating system, and cannot be seeded
@@ -74,6 +74,17 @@ def test_the_check_does_not_let_node_2_confirm_a_guess(masked):
     known_mask = Stream(derive(trio.keys[2].shared[0], b"check", sent.challenge)).below(PRIME, 1)
     value = int.from_bytes(sent.values, "little")
     assert (predicted in (value, (value + int(known_mask[0])) % PRIME)) == (not masked)
+
+
+def test_a_site_that_runs_node_2_cannot_test_a_guess_by_submitting_it():
+    """It can compute c from the guess, and send that to node 1 beside the real parts."""
+    trio, tickets = Trio(notice_of(5)), tickets_for(1)
+    guess = vectors_of(trio.notice, tickets, [[1, 0, 1, 0, 0]])
+    ((first, second, own),) = split(tickets, guess)
+    c = (guess + sum(_pads([seed], guess.shape[1]) for seed in (own.first, own.second))).tobytes()
+    assert second.first.startswith(c)
+    forged = msgspec.structs.replace(second, first=c.ljust(len(second.first), b"\0"))
+    assert trio.submit(1, [(first, forged, own)]) == [check.DISAGREE]
 
 
 def test_each_check_has_a_fresh_challenge_and_mask():

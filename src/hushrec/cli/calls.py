@@ -54,10 +54,11 @@ def contribute(path: EventsFile, calling: Calling, reading: Reading, json: Json 
 
     transport, pins = calling.connect()
     round_ = contributing.OpenRound.fetch(transport, required(pins))
-    events = reading.events(path, fetch_model(transport, round_.pins.party).catalog)
+    items = fetch_model(transport, round_.pins.party).catalog
+    events = reading.events(path, items)
     for line in describe(events.summary()):
         note(line)
-    outcomes = contributing.contribute(round_, events.histories())
+    outcomes = contributing.contribute(round_, events.histories(), items)
     counted, already = (
         outcomes.pop(key, 0) for key in (contributing.COUNTED, contributing.ALREADY)
     )
@@ -111,11 +112,12 @@ def company(
     name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters, digits and dashes.")],
     url: Annotated[str, Argument(metavar="URL", help="Its site; every link must lie on it.")],
     calling: Calling,
-    points_a_list: Annotated[int, Option(metavar="N", help="What each list pays.")] = 1,
-    daily_cap: Annotated[int, Option(metavar="N", help="The most that it pays a day.")] = 1000,
+    points_a_list: Annotated[int | None, Option(metavar="N", help="At first, 1.")] = None,
+    daily_cap: Annotated[int | None, Option(metavar="N", help="In points. At first, 1000.")] = None,
 ) -> None:
     """Register a company at a consent site and print its key, or change its price and cap."""
     terms = {"name": name, "site": url, "points_a_list": points_a_list, "daily_cap": daily_cap}
+    terms = {term: value for term, value in terms.items() if value is not None}
     if key := calling.connect()[0].call("POST", "/v1/operator/companies", terms)["key"]:
         print(key)
     note("Give the company this key; it cannot be shown again." if key else "Changed its terms.")
@@ -139,11 +141,20 @@ def open_round(
 @grouped
 def close_round(
     calling: Calling,
+    number: Annotated[int | None, Argument(metavar="[N]", help="Only if it is this one.")] = None,
     abandon: Annotated[bool, Option("--abandon", help="Release nothing; it stays spent.")] = False,
+    empty: Annotated[bool, Option("--empty", help="Even if nobody has contributed.")] = False,
     json: Json = False,
 ) -> None:
     """Release the open round, and open the next of its cycle."""
-    _run_round(calling, "POST", "/v1/round/close", {"abandon": abandon}, json)
+    last = (calling.connect()[0].call("GET", "/v1/status")["rounds"] or [{}])[-1]
+    if (last.get("state"), last.get("people")) == ("open", 0) and not (empty or abandon):
+        raise RefusedError(
+            f"nobody has contributed to round {last['number']}, so closing it would waste its"
+            " budget; wait, or give --empty"
+        )
+    closing = {"abandon": abandon, "round": last.get("number") if number is None else number}
+    _run_round(calling, "POST", "/v1/round/close", closing, json)
 
 
 @rounds.command()

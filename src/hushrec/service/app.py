@@ -85,6 +85,8 @@ def _log_network(home: Home, database: Database) -> None:
 def _problem(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     if isinstance(error, HushrecError):
         return Response(Problem(str(error)), status_code=error.status)
+    if isinstance(error, RecursionError):
+        return Response(Problem("the body is nested too deeply; flatten it"), status_code=400)
     if isinstance(error, HTTPException) and error.status_code == 413:
         limit = request.route_handler.resolve_request_max_body_size()
         return Response(

@@ -35,6 +35,7 @@ class Stay(msgspec.Struct, array_like=True, gc=False):
 class Record(msgspec.Struct, tag_field="record", tag=1):
     events: list[Event] = []
     events_ever: int = 0
+    removed: list[bytes] = []  # fingerprints, so that a company's resend does not undo a removal
     stays: list[Stay] = []
     redeemed: int = 0
     coupons: dict[str, str] = {}  # by the id of the request that bought each

@@ -76,9 +76,9 @@ class Members:
     def __init__(self, secret: bytes) -> None:
         self._wrapping = derive(secret, b"member keys")
 
-    def create(self, tx: Transaction) -> tuple[bytes, str]:
+    def create(self, tx: Transaction, token: str | None = None) -> tuple[bytes, str]:
         """A random pseudonym, and the token with which the member signs in."""
-        id_, key, token = fresh_seed(), secrets.token_bytes(32), secrets.token_urlsafe(32)
+        id_, key, token = fresh_seed(), secrets.token_bytes(32), token or secrets.token_urlsafe(32)
         record = lock(key, msgspec.msgpack.encode(Record()), id_)
         row = {"id": id_, "token": _hash(token), "consents": "", "record": record}
         tx.execute(members.insert(), row | {"joined": ledger.size(tx), "pooled": 0, "changed": 0})
@@ -118,6 +118,10 @@ class Members:
         wanted = _with_keys().where(members.c.id > after, since.between(1, access.position))
         for row in tx.execute(wanted.order_by(members.c.id).limit(limit)).all():
             yield _opened(row, unlock(self._wrapping, row.wrapped, row.id))
+
+
+def has_token(tx: Transaction, token: str) -> bool:
+    return tx.scalar(sql.select(members.c.id).where(members.c.token == _hash(token))) is not None
 
 
 def find(tx: Transaction, token: str) -> bytes:

@@ -17,6 +17,7 @@ from hushrec.errors import InputError, UnavailableError
 from hushrec.store import home as files
 from hushrec.store.database import Database, Transaction
 from hushrec.store.home import Home, new_folder
+from hushrec.store.journal import whole_lines
 from hushrec.store.settings import read_settings
 
 _NAMES = (
@@ -90,7 +91,7 @@ def _later_erasures(path: Path | bool, earlier: bytes) -> bytes:
             f" newest {files.ERASURES} with --erasures, or --erasures-lost if there is none"
         )
     later = read_bytes(path, f"the site's {files.ERASURES}", 1 << 30)
-    if not later.startswith(earlier[: earlier.rfind(b"\n") + 1]):
+    if not whole_lines(later, path).startswith(whole_lines(earlier, path)):
         raise InputError(
             f"{path}: this is older than the backup, or another site's; give the newest"
         )

@@ -1,7 +1,7 @@
 """Transactions, on SQLite and PostgreSQL alike."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,10 @@ _BEGIN = {  # to write, and to read
     ),
 }
 _KEYS_A_QUERY = 5000
+_OLDER_QUERIES = sql.text(
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+    " AND backend_xmin IS NOT NULL AND xact_start < now() - make_interval(secs => :age)"
+)
 
 
 class Database:
@@ -58,12 +62,23 @@ class Database:
             except CommandError:
                 raise InputError("a newer hushrec wrote this database; upgrade") from None
 
-    def scrub(self, table: sql.Table) -> None:
-        """Take a table's deleted rows out of the database's files."""
+    def scrub(self, table: sql.Table, age: float) -> bool:
+        """Take rows that were deleted `age` seconds ago out of the files, and say if that worked.
+
+        It gives up soon on a reader that is in the way, since others wait while it does.
+        """
         with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            sqlite = self._engine.name == "sqlite"
-            order = "PRAGMA wal_checkpoint(TRUNCATE)" if sqlite else f"VACUUM FULL {table.name}"
-            connection.exec_driver_sql(order)
+            connection.detach()  # its short patience must not return to the pool
+            run = connection.exec_driver_sql
+            if self._engine.name == "sqlite":
+                run("PRAGMA busy_timeout = 300")
+                return not run("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            older = connection.scalar(_OLDER_QUERIES, {"age": age})
+            run("SET lock_timeout = 300")
+            with suppress(sql.exc.OperationalError):
+                run(f"VACUUM FULL {table.name}")
+                return not older
+            return False
 
     def close(self) -> None:
         self._engine.dispose()
@@ -74,10 +89,12 @@ class Database:
             with self._engine.begin() as tx:
                 tx.exec_driver_sql(begin)
                 yield tx
-        except sql.exc.OperationalError as error:
+        except sql.exc.DatabaseError as error:
+            if type(error) not in (sql.exc.OperationalError, sql.exc.DatabaseError):
+                raise  # a fault in a statement, whose message may quote a value
             cause = str(error.orig).splitlines()[0]
             raise UnavailableError(
-                f"the database failed ({cause}); check that it is running and has room"
+                f"the database failed ({cause}); check that it is running, undamaged and has room"
             ) from None
 
 

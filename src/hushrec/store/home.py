@@ -11,7 +11,7 @@ import msgspec
 
 from hushrec.crypto.certificates import self_signed
 from hushrec.crypto.identity import SecretKeys
-from hushrec.crypto.streams import derive
+from hushrec.crypto.streams import derive, fresh_seed
 from hushrec.data.output import save_bytes
 from hushrec.errors import InputError
 from hushrec.privacy.budget import Budget
@@ -98,7 +98,7 @@ def create_home(folder: Path, name: str, role: str, url: str, **options: object)
         address = urlsplit(url)
         tls = (
             {"tls_certificate": TLS_CERTIFICATE, "tls_key": TLS_KEY}
-            if url.startswith("https")
+            if address.scheme == "https"
             else {}
         )
         port = address.port or (443 if tls else 80)
@@ -114,7 +114,7 @@ def create_home(folder: Path, name: str, role: str, url: str, **options: object)
             save_bytes(folder / TLS_KEY, key.encode())
         save_bytes(folder / SETTINGS, settings.as_toml(role).encode())
         if settings.mode == "consent":
-            save_bytes(folder / ERASURES, b"")
+            save_bytes(folder / ERASURES, f"hushrec-erasures 1 {fresh_seed().hex()}\n".encode())
         write_document(folder / KEYS, keys)
         write_document(folder / CARD, party, public=True)
         home = Home(folder)

@@ -1,24 +1,29 @@
 """Erasures and withdrawals, in a file beside the database, so that a restore can replay them.
 
 A line is on disk before the database acts on it. It names a member by a random pseudonym, which
-means nothing once that member is erased.
+means nothing once that member is erased. The first line names the site.
 """
 
 import os
+import re
 from pathlib import Path
 
 from hushrec.errors import InputError, UnavailableError
 from hushrec.store import facts
 from hushrec.store.database import Transaction
 
+_LINE = re.compile(
+    rb"hushrec-erasures 1 [0-9a-f]{32}|(erase|withdraw|remove) [0-9a-f]{32} (member|operator)"
+    rb"( personal| pool| collect| [0-9]+)*"
+)
+
 
 def append(tx: Transaction, path: Path, *words: str) -> None:
     """The transaction makes writers take turns."""
     try:
         with path.open("r+b") as file:
-            done = _done(tx)
-            file.seek(done)
-            file.seek(done + file.read().rfind(b"\n") + 1)  # over any line that was cut short
+            done = file.seek(_done(tx))
+            file.seek(done + len(whole_lines(file.read(), path)))  # over a line that was cut short
             file.write(" ".join(words).encode() + b"\n")
             file.truncate()
             os.fsync(file.fileno())
@@ -34,12 +39,18 @@ def is_behind(tx: Transaction, path: Path) -> bool:
 
 def take_new(tx: Transaction, path: Path) -> list[list[str]]:
     """The lines that the database has yet to act on. Act on them in this transaction."""
-    done = _done(tx)
     with path.open("rb") as file:
-        file.seek(done)
-        whole = file.read().rpartition(b"\n")
-    facts.put(tx, "journal", b"%d" % (done + len(whole[0]) + len(whole[1])))
-    return [line.split() for line in whole[0].decode().splitlines()]
+        done = file.seek(_done(tx))
+        new = whole_lines(file.read(), path)
+    facts.put(tx, "journal", b"%d" % (done + len(new)))
+    return [line.split() for line in new.decode().splitlines() if not line.startswith("hushrec")]
+
+
+def whole_lines(data: bytes, path: Path) -> bytes:
+    whole = data[: data.rfind(b"\n") + 1]
+    if not all(map(_LINE.fullmatch, whole.split(b"\n")[:-1])):
+        raise InputError(f"{path}: this is damaged, or no list of erasures; use an unedited copy")
+    return whole
 
 
 def _done(tx: Transaction) -> int:

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 import sqlalchemy as sql
 
-from hushrec.errors import InputError, NotFoundError, RefusedError
+from hushrec.errors import InputError, NotFoundError, RefusedError, VerificationError
 from hushrec.modes.consent import points
 from hushrec.modes.consent.forms import UNITS, Claim, ClaimState, Ruling
 from hushrec.modes.consent.office import THE_OPERATOR, Office
-from hushrec.modes.consent.signed import Receipt, hash_of, verify
+from hushrec.modes.consent.signed import Receipt, hash_of, read
 from hushrec.site import members
 from hushrec.site.members import EVERYONE
 from hushrec.store import ledger
@@ -28,10 +28,10 @@ class Case(msgspec.Struct):
 
 def file_claim(office: Office, claim: Claim) -> ClaimState:
     """A receipt makes one claim. It is kept only until the ruling."""
-    receipt = verify(office.home.keys.public, claim.receipt, Receipt)
+    receipt = read(claim.receipt, Receipt)
     with office.database.writing() as tx:
         if hash_of(claim.receipt.body) not in "".join(ledger.read(tx, receipt.position, 1)):
-            raise RefusedError("the ledger lacks this receipt's entry: the site was restored since")
+            raise VerificationError("the ledger has no such receipt; send it exactly as served")
         if _row(tx, receipt.position) is None:
             case = msgspec.json.encode(Case(claim.reason, receipt, []))
             tx.execute(

@@ -27,6 +27,7 @@ class Visitor:
 
     def __init__(self, site: str, pins: Source, token: str = "") -> None:
         self._party, self.token = read_pins(pins, site).party, token
+        self._new_token = secrets.token_urlsafe(32)  # chosen here, so that `join` can be repeated
         self._transport = Transport(site, self._party.certificate)
 
     def __enter__(self) -> Self:
@@ -78,9 +79,9 @@ class Visitor:
         """Keep `token`: it is the only way back in."""
         consents = {"personal": personal, "pool": pool, "collect": collect}
         start = {"favourites": list(favourites), "purchases": list(purchases)}
-        body = {"ticket": ticket, "consents": consents, **start}
+        body = {"ticket": ticket, "consents": consents, "token": self._new_token, **start}
         joined: forms.Joined = self._call("POST", "/join", body, forms.Joined)
-        self.token = joined.token
+        self.token, self._new_token = joined.token, secrets.token_urlsafe(32)
         return joined
 
     def accept(self, ticket: str) -> None:

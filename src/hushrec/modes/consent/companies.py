@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 import msgspec
 import sqlalchemy as sql
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from hushrec.data.catalog import Catalog, Item
 from hushrec.errors import InputError, NotFoundError
-from hushrec.modes.consent.forms import Company, Offer
+from hushrec.modes.consent.forms import Company, Offer, Terms
 from hushrec.modes.consent.links import checked_origin, is_under
 from hushrec.site import api_keys, catalog
 from hushrec.store import facts, ledger
@@ -32,13 +32,15 @@ class Account(msgspec.Struct):
     paid: int
 
 
-def register(tx: Transaction, company: Company) -> str | None:
+def register(tx: Transaction, terms: Terms) -> str | None:
     """Return a new company's first key. For a known one, change its price and cap."""
-    company = replace(company, site=checked_origin(company.site))
-    if (known := find_all(tx, [company.name]).get(company.name)) is not None:
+    given = {term: value for term, value in asdict(terms).items() if value is not None}
+    known = find_all(tx, [terms.name]).get(terms.name)
+    company = replace(known or Company("", ""), **given | {"site": checked_origin(terms.site)})
+    if known:
         if known.site != company.site:
             raise InputError(f"{company.name} is registered at {known.site}; choose another name")
-        _save(tx, replace(company, offers=company.offers or known.offers))
+        _save(tx, company)
         return None
     row = {"name": company.name, "terms": msgspec.json.encode(company)}
     tx.execute(companies.insert(), row | {"day": 0, "paid_today": 0, "paid": 0})

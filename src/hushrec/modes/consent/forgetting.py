@@ -11,17 +11,16 @@ from functools import lru_cache
 import msgspec
 
 from hushrec.data.catalog import Catalog
-from hushrec.modes.consent import points
-from hushrec.modes.consent.membership import customers
+from hushrec.modes.consent import events, points
+from hushrec.modes.consent.membership import customers, used_tickets
 from hushrec.modes.consent.office import THE_MEMBER, THE_OPERATOR, Office, take_out_of_models
 from hushrec.site import members
 from hushrec.site.members import EVERYONE, Member
-from hushrec.store import facts, journal
+from hushrec.store import facts, journal, scrubbing
 from hushrec.store.database import Transaction
 from hushrec.store.home import ERASURES
 
 _PAGE = 200  # members in one transaction
-_SCRUB_AGAIN_AFTER = 5  # seconds: PostgreSQL keeps a deleted row while an older query may see it
 
 
 def request(
@@ -45,7 +44,7 @@ def replay(office: Office, *, urgent: bool = False) -> None:
                     who = THE_OPERATOR if by == "operator" else THE_MEMBER
                     why = " ".join([action, *(details if action == "withdraw" else ())])
                     _apply(office, tx, office.members.read(tx, why, who, id_), action, details)
-    _scrub(office, at_once=behind or urgent)
+    scrubbing.scrub(office.database, members.member_keys, at_once=behind or urgent)
 
 
 def sweep(office: Office) -> None:
@@ -70,6 +69,7 @@ def sweep(office: Office) -> None:
                     members.write(tx, member)
             after = page[-1].id if page else None
             if not page:
+                tx.execute(used_tickets.delete().where(used_tickets.c.expires < time.time()))
                 facts.put(tx, "swept", due)
 
 
@@ -83,7 +83,10 @@ def _apply(
     office: Office, tx: Transaction, member: Member, action: str, details: list[str]
 ) -> None:
     if action == "remove":
-        _remove(tx, member, set(map(int, details)))
+        ids = set(map(int, details))
+        sent = (event for event in member.record.events if event.id in ids and event.source)
+        member.record.removed += map(events.fingerprint, sent)
+        _remove(tx, member, ids)
     else:
         member.consents -= set(details) if action == "withdraw" else member.consents
         if "pool" not in member.consents:
@@ -95,7 +98,7 @@ def _apply(
     points.total(tx, "forfeited", points.balances(tx, [member.record])[0])
     tx.execute(customers.delete().where(customers.c.member == member.id))
     members.destroy(tx, member)
-    facts.put(tx, "erased at", b"%f" % time.time())
+    scrubbing.owe(tx, members.member_keys)
 
 
 def _remove(tx: Transaction, member: Member, ids: set[int]) -> bool:
@@ -103,15 +106,3 @@ def _remove(tx: Transaction, member: Member, ids: set[int]) -> bool:
         take_out_of_models(tx, member, gone)
         member.record.events = [event for event in member.record.events if event.id not in ids]
     return bool(gone)
-
-
-def _scrub(office: Office, *, at_once: bool) -> None:
-    with office.database.reading() as tx:
-        erased = facts.get(tx, "erased at")
-    settled = bool(erased) and abs(time.time() - float(erased or 0)) > _SCRUB_AGAIN_AFTER
-    if settled or (erased and at_once):
-        office.database.scrub(members.member_keys)
-    if settled:
-        with office.database.writing() as tx:
-            if facts.get(tx, "erased at") == erased:
-                facts.put(tx, "erased at", b"")

@@ -53,7 +53,7 @@ class NewEvent(Form):
     item: Text
     kind: Text = "purchase"
     value: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
-    time: Annotated[int, Meta(ge=0)] | None = None
+    time: Annotated[int, Meta(ge=0, le=2**53)] | None = None
     basket: Annotated[str, Meta(max_length=200)] = ""
 
 
@@ -84,6 +84,8 @@ class Joining(Ticket):
     consents: dict[Purpose, bool]
     favourites: Annotated[list[Text], _MANY] = []
     purchases: Annotated[list[NewEvent], _MANY] = []
+    # 32 random bytes in URL-safe base64. With one, a request whose reply was lost can be repeated.
+    token: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{43}$", max_length=43)] | None = None
 
 
 class Joined(Added):
@@ -95,7 +97,7 @@ class Consents(Form):
 
 
 class EventIds(Form):
-    ids: Annotated[list[Annotated[int, Meta(ge=0)]], _MANY]
+    ids: Annotated[list[Annotated[int, Meta(ge=0, le=2**53)]], _MANY]
 
 
 class KeptEvent(Form):
@@ -152,6 +154,16 @@ class Company(Form):
     points_a_list: Points = 1
     daily_cap: Points = 1000
     offers: dict[Text, Offer] = {}
+
+
+class Terms(Form):
+    """What is left out stays as it was, or for a new company as in `Company`."""
+
+    name: Name
+    site: Text
+    points_a_list: Points | None = None
+    daily_cap: Points | None = None
+    offers: dict[Text, Offer] | None = None
 
 
 class Registered(Form):

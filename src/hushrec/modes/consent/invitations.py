@@ -9,11 +9,12 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 import msgspec
 
 from hushrec.crypto.boxes import lock, unlock
-from hushrec.crypto.streams import derive
-from hushrec.errors import DeniedError, VerificationError
+from hushrec.crypto.streams import derive, fresh_seed
+from hushrec.errors import DeniedError, InputError, VerificationError
 from hushrec.modes.consent.forms import Invitation, NewEvent
 
 GOOD_FOR = 30 * 86_400  # seconds
+_LARGEST = 500_000  # bytes, so that a request to join has room for the ticket
 TO_GUESTS = Invitation(
     "Join, through your account at this shop, to get lists of your own and to earn points. Nothing"
     " is kept about you unless you do.",
@@ -26,6 +27,7 @@ TO_GUESTS = Invitation(
 
 
 class Invited(msgspec.Struct, array_like=True):
+    id: bytes
     company: str
     customer: bytes  # a pseudonym
     expires: int
@@ -40,8 +42,12 @@ class Invitations:
         return derive(self._names, company.encode(), customer.encode())
 
     def issue(self, company: str, customer: str, events: list[NewEvent], now: int) -> str:
-        invited = Invited(company, self.pseudonym(company, customer), now + GOOD_FOR, events)
-        return urlsafe_b64encode(lock(self._key, msgspec.msgpack.encode(invited))).decode()
+        invited = Invited(
+            fresh_seed(), company, self.pseudonym(company, customer), now + GOOD_FOR, events
+        )
+        if len(plain := msgspec.msgpack.encode(invited)) > _LARGEST:
+            raise InputError("these events are too much for a ticket; send the rest once accepted")
+        return urlsafe_b64encode(lock(self._key, plain)).decode()
 
     def verify(self, ticket: str, now: int) -> Invited:
         try:

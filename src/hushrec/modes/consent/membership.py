@@ -15,10 +15,11 @@ from hushrec.site import members
 from hushrec.site.member_record import PURPOSES, Purpose
 from hushrec.site.members import Member
 from hushrec.store import ledger
-from hushrec.store.database import Transaction, table_of
+from hushrec.store.database import Transaction, rows_by_key, table_of
 
 customers = table_of("customers", pseudonym=sql.LargeBinary, member=sql.LargeBinary)
 sql.Index("customers_by_member", customers.c.member)
+used_tickets = table_of("used_tickets", id=sql.LargeBinary, expires=sql.BigInteger)
 _MOST_STAYS = 20_000
 
 
@@ -32,7 +33,9 @@ def join(office: Office, joining: Joining) -> Joined:
     invited = office.invitations.verify(joining.ticket, int(time.time()))
     own = [*(NewEvent(item, "like") for item in joining.favourites), *joining.purchases]
     with office.database.writing() as tx:
-        id_, token = office.members.create(tx)
+        if joining.token and members.has_token(tx, joining.token):
+            return Joined(0, {}, joining.token)
+        id_, token = office.members.create(tx, joining.token)
         member = office.members.read(tx, "join", THE_MEMBER, id_)
         member.consents = {purpose for purpose, given in joining.consents.items() if given}
         first, second = _accept(office, tx, member, invited), _add(office, tx, member, own, "")
@@ -87,6 +90,9 @@ def _accept(office: Office, tx: Transaction, member: Member, invited: Invited) -
         tx.execute(customers.insert(), {"pseudonym": invited.customer, "member": member.id})
     elif owner != member.id:
         raise RefusedError("this customer is a member already; accept it with that member's token")
+    if any(rows_by_key(tx, used_tickets, [invited.id])):
+        raise RefusedError("this ticket has been used; ask the company for another")
+    tx.execute(used_tickets.insert(), {"id": invited.id, "expires": invited.expires})
     member.record.companies = sorted({*member.record.companies, invited.company})
     if "collect" in member.consents:
         return _add(office, tx, member, invited.events, invited.company)

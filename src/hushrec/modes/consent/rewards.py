@@ -9,13 +9,13 @@ from hushrec.errors import DeniedError, NotFoundError, RefusedError
 from hushrec.modes.consent import companies, points
 from hushrec.modes.consent.forms import UNITS, Books, Redeeming, Signed
 from hushrec.modes.consent.office import THE_OPERATOR, Office
-from hushrec.modes.consent.signed import Coupon, hash_of, sign, text_of, verify
+from hushrec.modes.consent.signed import Coupon, hash_of, read, sign, text_of
 from hushrec.site import members
 from hushrec.site.members import EVERYONE
 from hushrec.store import ledger
-from hushrec.store.database import rows_by_key, table_of
+from hushrec.store.database import put_rows, rows_by_key, table_of
 
-spent_coupons = table_of("spent_coupons", id=sql.Text)
+coupons = table_of("coupons", hash=sql.Text, spent=sql.Boolean)
 
 
 def redeem(office: Office, id_: bytes, wanted: Redeeming) -> Signed:
@@ -33,6 +33,7 @@ def redeem(office: Office, id_: bytes, wanted: Redeeming) -> Signed:
                 )
             coupon = Coupon(secrets.token_hex(16), wanted.company, wanted.offer, offer.title)
             record.coupons[wanted.request] = text_of(coupon)
+            put_rows(tx, coupons, [{"hash": hash_of(text_of(coupon)), "spent": False}])
             record.redeemed += cost
             points.total(tx, "redeemed", cost)
             members.write(tx, member)
@@ -40,14 +41,15 @@ def redeem(office: Office, id_: bytes, wanted: Redeeming) -> Signed:
 
 
 def spend(office: Office, company: str, signed: Signed) -> Coupon:
-    coupon = verify(office.home.keys.public, signed, Coupon)
-    if coupon.company != company:
-        raise DeniedError("this coupon is another company's")
+    """The site goes by its own record, which outlasts a change of its signing key."""
     with office.database.writing() as tx:
-        if any(rows_by_key(tx, spent_coupons, [coupon.id])):
+        issued = next(rows_by_key(tx, coupons, [hash_ := hash_of(signed.body)]), None)
+        if issued is None or (coupon := read(signed, Coupon)).company != company:
+            raise DeniedError("this site issued no such coupon for this company")
+        if issued.spent:
             raise RefusedError("this coupon has been spent")
-        tx.execute(spent_coupons.insert(), {"id": coupon.id})
-        ledger.append(tx, [{"what": "coupon spent", "coupon": hash_of(signed.body)}])
+        put_rows(tx, coupons, [{"hash": hash_, "spent": True}])
+        ledger.append(tx, [{"what": "coupon spent", "coupon": hash_}])
     return coupon
 
 

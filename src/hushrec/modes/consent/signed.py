@@ -1,7 +1,7 @@
 """Receipts and coupons: what the site signs, with Ed25519, which is a Schnorr signature."""
 
 import hashlib
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -19,7 +19,7 @@ class Receipt(msgspec.Struct, tag_field="signed", tag="receipt 1"):
     site: str  # the company's registered origin
     items: list[str]
     links: list[str]
-    position: int  # of its entry in the ledger
+    position: Annotated[int, msgspec.Meta(ge=0, le=2**62)]  # of its entry in the ledger
     access: int | None  # of the logged access that its model came from
     paid: dict[str, int]  # the units that it paid to each cluster that it drew on
 
@@ -49,11 +49,14 @@ def sign(keys: SecretKeys, body: str) -> Signed:
 
 
 def verify(keys: PublicKeys, signed: Signed, kind: type[S]) -> S:
-    what = f"the {kind.__name__.lower()}"
-    keys.verify(signed.signature, statement(b"consent", signed.body.encode()), what)
+    message = statement(b"consent", signed.body.encode())
+    keys.verify(signed.signature, message, f"the {kind.__name__.lower()}")
+    return read(signed, kind)
+
+
+def read(signed: Signed, kind: type[S]) -> S:
+    """Unverified: for the site itself, which checks the body's hash against its own records."""
     try:
         return msgspec.json.decode(signed.body, type=kind)
     except ValueError:
-        raise VerificationError(
-            f"this is signed, but it is not {what} that was asked for"
-        ) from None
+        raise VerificationError(f"this is not a {kind.__name__.lower()}") from None

@@ -27,11 +27,12 @@ class Client(Device):
             )
         if self._state.ticket not in ("", ticket) and read_ticket(self._state.ticket)[0] >= number:
             raise RefusedError(f"this device has used another ticket in round {number} or later")
-        fold, places = (
-            self.sync().catalog.fold,
-            {id_: k for k, id_ in enumerate(round_.notice.items)},
-        )
-        row = np.zeros((1, len(places)), np.float32)
+        self._transport.call(
+            "POST", "/v1/tickets/used", forms.TicketList([ticket])
+        )  # or refuses it
+        fold, items = self.sync().catalog.fold, round_.notice.items
+        places = {fold(id_): place for place, id_ in enumerate(items)}
+        row = np.zeros((1, len(items)), np.float32)
         for item, weight in self._state.history.items():
             if (place := places.get(fold(item))) is not None:
                 row[0, place] = max(weight, row[0, place])

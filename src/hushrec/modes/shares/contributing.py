@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from hushrec.client.pins import Pins
 from hushrec.client.transport import Transport
 from hushrec.data.alignment import over
+from hushrec.data.catalog import Catalog
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
 from hushrec.modes.shares import forms
@@ -57,9 +58,14 @@ class OpenRound(NamedTuple):
         return [names.get(refusal, refusal) for refusal in outcomes.refusals]
 
 
-def contribute(round_: OpenRound, histories: Histories) -> Counter[str]:
-    """Play each user's device. The nodes know who counts, so a second run does only the rest."""
-    interest = over(histories, round_.notice.items)
+def contribute(
+    round_: OpenRound, histories: Histories, catalog: Catalog | None = None
+) -> Counter[str]:
+    """Play each user's device. The nodes know who counts, so a second run does only the rest.
+
+    The notice has the leading site's ids, which may be aliases in this site's `catalog`.
+    """
+    interest = over(histories, list(map((catalog or Catalog(())).fold, round_.notice.items)))
     if not interest.nnz:
         raise InputError(
             "none of the events' items is in this round, so every ticket would be used up on an"

@@ -81,10 +81,17 @@ class Count:
         self._checks.clear()
         return say.Roster(self.notice.number, roster_of(records))
 
+    def abandon(self, records: Records) -> say.Done:
+        records.put_round(replace(records.rounds()[-1], closed=True, abandoned=True))
+        records.delete_parts()
+        self._checks.clear()
+        vars(self).pop("_tally", None)
+        return say.Done(self.notice.number)
+
     def answer(self, records: Records, one: say.Roster, other: say.Roster) -> say.Answer:
         line, held = records.rounds()[-1], roster_of(records)
-        if not line.closed:
-            raise RefusedError(f"round {line.number} is still open: close it first")
+        if line.abandoned or not line.closed:
+            raise RefusedError(f"round {line.number} is abandoned, or was not closed first")
         agreed = dict(sorted(held.items() & one.entries.items() & other.entries.items()))
         roster = digest(line.notice, *(field for entry in agreed.items() for field in entry))
         self._require_roster(line.roster or roster, roster)

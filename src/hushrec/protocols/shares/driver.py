@@ -59,13 +59,15 @@ class Driver:
         """Each node's copy of the release."""
         return self._command([say.Close(number)] * 3, say.Opened)
 
-    def sync(self) -> Notice | None:
-        """Let every node catch up with its peers. Return the latest notice that any knows of."""
+    def abandon(self, number: int) -> None:
+        self._command([say.Abandon(number)] * 3, say.Done)
+
+    def sync(self) -> list[say.Standing]:
+        """Let every node catch up with its peers, and say what it knows."""
         standings = self._run([say.Sync(0)] * 3, say.Standing)
         while any(standing.missing for standing in standings):
             standings = self._run([say.Repair(0)] * 3, say.Standing)
-        notices = [standing.notice for standing in standings if standing.notice]
-        return max(notices, key=lambda notice: notice.number, default=None)
+        return standings
 
     def _command(self, commands: Sequence[Message], reply: type[M]) -> list[M]:
         try:

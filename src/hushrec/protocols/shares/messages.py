@@ -18,10 +18,11 @@ class Round(msgspec.Struct, frozen=True):
     spend: Spend  # timed by the node's own clock: a site could put any time in a notice
     closed: bool = False
     roster: bytes = b""  # the digest of the only roster that it may be opened over, once frozen
+    abandoned: bool = False
 
 
 class Part(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """One node's part of an upload: (c, seed a), (c, seed b) or (seed a, seed b)."""
+    """One node's part of an upload: (c ‖ salt, seed a), (c ‖ salt, seed b) or (seed a, seed b)."""
 
     ticket: bytes
     upload: bytes  # a random id that tells a retry from a second upload
@@ -49,6 +50,10 @@ class Withdraw(Message, frozen=True):
 
 
 class Close(Message, frozen=True):
+    pass
+
+
+class Abandon(Message, frozen=True):
     pass
 
 
@@ -135,6 +140,7 @@ class Held(Message, frozen=True):
 
 class Standing(Message, frozen=True):
     notice: Notice | None  # of the latest round
+    rounds: list[Round]
     missing: int  # how many uploads the node has yet to get back from its peers
 
 

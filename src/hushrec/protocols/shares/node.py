@@ -75,6 +75,8 @@ class Node:
                 return self._to_site(count.held(records, tickets))
             case say.Close(), True:
                 return self._to_both(count.close(records))
+            case say.Abandon(), True:
+                return self._to_site(count.abandon(records))
             case say.Roster(), False:
                 return self._to_both(count.answer(records, *senders.values()))
             case say.Answer(), False:

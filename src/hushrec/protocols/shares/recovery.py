@@ -70,7 +70,7 @@ class Recovery:
         return self._standing(records)
 
     def _standing(self, records: Records) -> say.Standing:
-        return say.Standing(0, records.notice(), len(self._missing or ()))
+        return say.Standing(0, records.notice(), records.rounds(), len(self._missing or ()))
 
 
 def account_for(records: Records, hello: say.Hello) -> say.Account:
@@ -92,6 +92,7 @@ def _take_rounds(records: Records, account: say.Account) -> None:
         mine = own.get(theirs.number, theirs)
         if mine.notice == theirs.notice:
             closed, roster = mine.closed or theirs.closed, mine.roster or theirs.roster
-            mine = replace(mine, closed=closed, roster=roster)
+            abandoned = mine.abandoned or theirs.abandoned
+            mine = replace(mine, closed=closed, roster=roster, abandoned=abandoned)
         if mine != own.get(theirs.number):
             records.put_round(mine)

@@ -103,7 +103,7 @@ def seal_upload(network: Network, site: str, notice: Notice, upload: Upload) -> 
 
 
 def sealed_sizes(notice: Notice) -> list[int]:
-    with_c = SEAL_OVERHEAD + 8 * (notice.width + PROOF_LENGTH) + SEED_BYTES
+    with_c = SEAL_OVERHEAD + 8 * (notice.width + PROOF_LENGTH) + 2 * SEED_BYTES
     return [with_c, with_c, SEAL_OVERHEAD + 2 * SEED_BYTES]
 
 

@@ -4,6 +4,9 @@ A device's vector is z = x ‖ e ‖ slack. Here x is one weight w at its items 
 marks w's place in the table of weights, and slack holds, in bits, how many more items w allows.
 Two seeds expand to pads a and b, and c = z + a + b. The shares c − 2a, c − 2b and b − a are the
 values at +1 and −1, and the slope, of a random line through z.
+
+The piece c travels with a random salt. Node 2 can compute c from a guessed history, so without it
+a site that ran node 2 could submit guesses beside the real parts, and see which one agrees.
 """
 
 from collections.abc import Sequence
@@ -46,13 +49,15 @@ def encode(notice: Notice, tickets: list[bytes], histories: csr_array) -> NDArra
 
 def split(tickets: list[bytes], vectors: NDArray[np.int64]) -> list[Upload]:
     """Share each vector among the three nodes, under fresh seeds."""
-    ids, a_seeds, b_seeds = (fresh_seeds(len(tickets)) for _ in range(3))
+    ids, salts, a_seeds, b_seeds = (fresh_seeds(len(tickets)) for _ in range(4))
     masked = _pads(a_seeds, vectors.shape[1])
     masked += _pads(b_seeds, vectors.shape[1])
     masked += vectors
     uploads = []
-    for ticket, id_, row, a, b in zip(tickets, ids, masked, a_seeds, b_seeds, strict=True):
-        name, c = (ticket, id_), row.tobytes()
+    for ticket, id_, row, salt, a, b in zip(
+        tickets, ids, masked, salts, a_seeds, b_seeds, strict=True
+    ):
+        name, c = (ticket, id_), b"".join((row.data, salt))
         uploads.append((Part(*name, c, a), Part(*name, c, b), Part(*name, a, b)))
     return uploads
 
@@ -63,8 +68,9 @@ def well_formed(node: int, notice: Notice, part: Part) -> bool:
         return False
     if node == 2:
         return len(part.first) == SEED_BYTES
-    return len(part.first) == 8 * (notice.width + PROOF_LENGTH) and (
-        int(np.frombuffer(part.first, "<u8").max()) < 1 << MASKED_BITS
+    length = notice.width + PROOF_LENGTH
+    return len(part.first) == 8 * length + SEED_BYTES and (
+        int(np.frombuffer(part.first, "<u8", length).max()) < 1 << MASKED_BITS
     )
 
 
@@ -76,7 +82,7 @@ def shares_of(node: int, notice: Notice, parts: Sequence[Part]) -> NDArray[np.in
         return shares
     shares *= -2
     for row, part in zip(shares, parts, strict=True):
-        row += np.frombuffer(part.first, "<i8")
+        row += np.frombuffer(part.first, "<i8", len(row))
     return shares
 
 

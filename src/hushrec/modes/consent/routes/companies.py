@@ -33,10 +33,9 @@ def company_routes(site: Site, office: Office) -> Router:
     @post("/invitations", **customers)
     def invite(company: str, data: forms.CustomerEvents) -> forms.Ticket:
         """A ticket for a customer to join with. It carries their past events; nothing is stored."""
-        events.check_kinds(data.events)
+        events.check(data.events, now := int(time.time()))
         with office.database.reading() as tx:
             companies.find(tx, company)
-        now = int(time.time())
         return forms.Ticket(office.invitations.issue(company, data.customer, data.events, now))
 
     @post("/events", **customers)

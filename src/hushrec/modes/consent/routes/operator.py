@@ -60,7 +60,7 @@ def operator_routes(site: Site, office: Office) -> Router:
             return companies.accounts(tx, office.products.current(tx), int(time.time()))
 
     @post("/companies", **access)
-    def register(data: forms.Company) -> forms.Registered:
+    def register(data: forms.Terms) -> forms.Registered:
         """Register a company, or change its price and cap."""
         with office.database.writing() as tx:
             return forms.Registered(companies.register(tx, data))

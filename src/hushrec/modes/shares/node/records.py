@@ -8,7 +8,7 @@ import sqlalchemy as sql
 from hushrec.protocols.shares.messages import Answer, Part, Round
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.records import WITHDRAWN, Entry
-from hushrec.store import facts
+from hushrec.store import facts, scrubbing
 from hushrec.store.database import Transaction, delete_rows, put_rows, rows_by_key, table_of
 
 _encode, _decode = msgspec.msgpack.encode, msgspec.msgpack.decode
@@ -24,7 +24,6 @@ class StoredRecords:
     """Set `tx` before each step. It caches the notice, so drop it if a transaction fails."""
 
     tx: Transaction
-    must_scrub = False  # set when shares have been deleted
 
     def rounds(self) -> list[Round]:
         lines = self.tx.scalars(sql.select(rounds.c.line).order_by(rounds.c.number))
@@ -38,7 +37,8 @@ class StoredRecords:
         self._notice = notice
         self.tx.execute(entries.delete())
         self.tx.execute(answers.delete())
-        self.delete_parts()
+        if holds_shares(self.tx):
+            self.delete_parts()
 
     def notice(self) -> Notice | None:
         return self._notice
@@ -74,7 +74,7 @@ class StoredRecords:
 
     def delete_parts(self) -> None:
         self.tx.execute(parts.delete())
-        self.must_scrub = True
+        scrubbing.owe(self.tx, parts)
 
     @cached_property
     def _notice(self) -> Notice | None:

@@ -17,7 +17,7 @@ from hushrec.protocols.shares import sealing
 from hushrec.protocols.shares.messages import SITE, Letter, Message
 from hushrec.protocols.shares.node import Node
 from hushrec.protocols.shares.notice import Notice
-from hushrec.store import facts, ledger
+from hushrec.store import facts, ledger, scrubbing
 from hushrec.store.database import Database
 from hushrec.store.home import Home
 
@@ -49,10 +49,12 @@ class NodeServer:
             except BaseException:
                 self._start()  # the caches may be ahead of what was committed
                 raise
-            if self._records.must_scrub:
-                self._database.scrub(parts)
-                self._records.must_scrub = False
+        if isinstance(opened[0].body, (say.Answer, say.Abandon)):
+            self.scrub(at_once=True)
         return sealing.encode_letters([x if x.to == SITE else self._mailroom.seal(x) for x in sent])
+
+    def scrub(self, *, at_once: bool = False) -> None:
+        scrubbing.scrub(self._database, parts, at_once=at_once)
 
     def _start(self) -> None:
         self._node = Node(self._mailroom.node_keys(), self._network.budget, time.time)
@@ -62,10 +64,13 @@ class NodeServer:
         if letter.sender != SITE:
             return self._mailroom.unseal(letter)
         message = letter.body
-        if isinstance(message, (say.Open, say.Close)) and site != self._network.sites[0].name:
+        if (
+            isinstance(message, (say.Open, say.Close, say.Abandon))
+            and site != self._network.sites[0].name
+        ):
             raise DeniedError("only the network's first site opens and closes rounds")
         notice = message.notice if isinstance(message, say.Open) else self._records.notice()
-        if notice is None or isinstance(message, (say.Sync, say.Repair)):
+        if notice is None or isinstance(message, (say.Sync, say.Repair, say.Abandon)):
             return letter
         if notice.network != self._network.id:
             raise RefusedError(

@@ -65,7 +65,7 @@ class Book:
 
     def record(
         self, signed: SignedNotice, state: State, release: SignedRelease | None = None
-    ) -> None:
+    ) -> Round:
         notice = signed.notice
         summary = RoundSummary(
             notice.number, notice.kind, state, notice.fraction, len(notice.items), notice.time,
@@ -84,6 +84,12 @@ class Book:
                 ledger.append(tx, [release_entry(notice, release.release)])
         if previous is None or previous.notice.number <= notice.number:
             self.latest = Round(summary, signed)
+        return Round(summary, signed)
+
+    def charge(self, spends: list[Spend]) -> None:
+        """Enter rounds that the account lacks, as it does after a restore."""
+        with self._database.writing() as tx:
+            account.book(tx, spends)
 
     def _spend(self, notice: Notice) -> Spend:
         return Spend(notice.digest.hex(), notice.time, self._budget.sigma(notice.fraction))

@@ -9,12 +9,12 @@ import time
 from contextlib import suppress
 
 from hushrec.errors import RefusedError, UnavailableError
-from hushrec.modes.shares.forms import Opening
+from hushrec.modes.shares.forms import Opening, State
 from hushrec.modes.shares.site import pool
 from hushrec.modes.shares.site.book import Book, Round
 from hushrec.privacy.budget import YEAR, Spend
 from hushrec.protocols.network import Network
-from hushrec.protocols.shares import cycle
+from hushrec.protocols.shares import cycle, messages
 from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.notice import Cycle, Notice
 from hushrec.protocols.shares.sealing import SignedNotice, SignedRelease
@@ -49,7 +49,15 @@ class Leader:
             if (latest := self._book.latest) is None or latest.finished:
                 raise RefusedError("no round is open; `hushrec round open` opens one")
             self._book.record(latest.signed, "abandoned" if abandon else "closing")
-            self._finish()
+            self._in_step = self._in_step and not abandon
+            try:
+                self._catch_up()
+                self._finish()
+            except UnavailableError as error:
+                raise UnavailableError(
+                    f"round {latest.notice.number} will finish by itself, so do not close it again,"
+                    f" but for now {error}"
+                ) from None
             if self._book.latest and _continues(self._book.latest):
                 self._open_next(Opening())
 
@@ -69,12 +77,26 @@ class Leader:
                 self._open_next(Opening())
 
     def _catch_up(self) -> None:
-        """After a crash or a restore, the nodes may know of a round that the book lacks."""
-        if not self._in_step:
-            notice, latest = self._driver.sync(), self._book.latest
-            if notice and notice.number > (latest.notice.number if latest else 0):
-                self._book.record(SignedNotice(notice, []), "opening")
-            self._in_step = True
+        """After a crash or a restore, the nodes may know more than the book, or less."""
+        if self._in_step:
+            return
+        standings = self._driver.sync()
+        self._book.charge([line.spend for standing in standings for line in standing.rounds])
+        if notices := [standing.notice for standing in standings if standing.notice]:
+            notice = max(notices, key=lambda notice: notice.number)
+            self._reconcile(notice, [s.rounds[-1] for s in standings if s.notice == notice])
+        self._in_step = True
+
+    def _reconcile(self, notice: Notice, lines: list[messages.Round]) -> None:
+        latest = self._book.latest
+        if latest is None or latest.notice.number < notice.number:
+            latest = self._book.record(SignedNotice(notice, []), "opening")
+        if not latest.finished and any(line.closed for line in lines):
+            state: State = "abandoned" if any(line.abandoned for line in lines) else "closing"
+            latest = self._book.record(latest.signed, state)
+        untold = len(lines) == 3 and not all(line.abandoned for line in lines)
+        if latest.summary.state == "abandoned" and latest.notice == notice and untold:
+            self._driver.abandon(notice.number)
 
     def _finish(self) -> Round | None:
         latest = self._book.latest

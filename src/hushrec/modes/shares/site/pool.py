@@ -50,11 +50,12 @@ def fit(budget: Budget, tx: Transaction, items: Catalog) -> Model:
 def publish(tx: Transaction, budget: Budget, model: Model, now: int) -> None:
     """Take a model's releases and catalog in place of the last one's, if the account allows.
 
-    The site fits its own weights to them. A release is charged from the day that it is published,
-    however long ago it was made.
+    The site fits its own weights to them. The newest release is charged from today, however long
+    ago it was made, and those that it builds on keep their distance from it.
     """
     brought = releases_of(model)
-    spends = [replace(spend, time=now) for spend in model.guarantee.spends]
+    delay = now - max((spend.time for spend in model.guarantee.spends), default=now)
+    spends = [replace(spend, time=spend.time + delay) for spend in model.guarantee.spends]
     account.check(tx, budget, spends, now)
     account.book(tx, spends)
     catalog.take_from_model(tx, model.catalog)

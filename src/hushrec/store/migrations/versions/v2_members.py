@@ -1,6 +1,7 @@
 """The consent mode's tables."""
 
 from alembic import op
+from sqlalchemy import Boolean
 
 from hushrec.store.migrations.columns import BYTES, INTEGER, TEXT, create
 
@@ -27,5 +28,6 @@ def upgrade() -> None:
     create("companies", name=TEXT, terms=BYTES, day=INTEGER, paid_today=INTEGER, paid=INTEGER)
     create("clusters", name=BYTES, members=INTEGER, earned=INTEGER, left_over=INTEGER)
     create("deductions", 2, cluster=BYTES, position=INTEGER, each=INTEGER)
-    create("spent_coupons", id=TEXT)
+    create("used_tickets", id=BYTES, expires=INTEGER)
+    create("coupons", hash=TEXT, spent=Boolean)
     create("claims", position=INTEGER, claim=BYTES, ruling=TEXT)
