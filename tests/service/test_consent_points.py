@@ -122,7 +122,7 @@ def test_coupons_receipts_and_terms_outlast_changes(site, run):
         site.folder / "shop",
     )
     member = site.visitor(site.tokens[0])
-    lists = [member.recommend("acme", category="jam") for _ in "12"]
+    lists = [site.visitor().recommend("acme", category="jam") for _ in "12"]
     assert [listed.receipt.paid["jam"] for listed in lists] == [60 * UNITS, 40 * UNITS]
     coupon = member.redeem("acme", "pot")
     site.kill("shop")
