@@ -1,0 +1,219 @@
+/** The member's page in the shares mode, where the history is in this browser alone. */
+
+import { CHOICES, card, code, entry, note, row } from "./controls.js";
+import { download } from "./dom.js";
+
+/**
+ * @typedef {import("../client.js").Client} Client
+ * @typedef {import("./controls.js").Controls} Controls
+ * @typedef {{item: string, title: string}} Titled
+ *
+ * @typedef {object} SharesSubject
+ * @property {Client} client
+ * @property {boolean} [guest] true where the host has no ticket for this person
+ */
+
+/** @type {Record<string, string>} */
+const OUTCOMES = {
+  counted: "Your history went out as three sealed shares, and all three nodes accepted theirs.",
+  already: "Your one ticket for this round is used. You will take part in the next.",
+  "no round": "No round is open. You will take part in the next.",
+  "not allowed": "Nothing was sent. You will take part once your history is not paused.",
+};
+
+/**
+ * @param {SharesSubject} subject
+ * @param {Controls} controls
+ */
+export async function cards(subject, controls) {
+  const { client } = subject;
+  if (!client.supported) {
+    return [
+      card(
+        "Your history",
+        note("This browser cannot check the site's signatures, so nothing is kept or contributed."),
+      ),
+    ];
+  }
+  return [
+    historyCard(client, controls),
+    choicesCard(subject, controls),
+    await listsCard(client, controls),
+    backupCard(client, controls),
+    dataCard(client, controls),
+  ];
+}
+
+/**
+ * @param {Client} client
+ * @param {Controls} controls
+ */
+function historyCard(client, controls) {
+  const cells = (/** @type {Titled} */ { item, title }) => {
+    const about = title || item;
+    const remove = async () => (await client.remove(item), `Removed ${about}.`);
+    const decline = async () => {
+      await client.remove(item);
+      await client.notInterested(item);
+      return `${about} will not be suggested.`;
+    };
+    return [
+      entry(about),
+      controls.button("Not interested", decline, { about }),
+      controls.button("Remove", remove, { about }),
+    ];
+  };
+  const pause = async (/** @type {boolean} */ on) => void (await client.pause(on));
+  return card(
+    "Your history",
+    note("It is in this browser. No server has a copy that it can read."),
+    controls.list("history", client.history, cells, "Nothing yet."),
+    controls.toggle(CHOICES.paused, client.paused, pause, {
+      hint: "Nothing is added or contributed.",
+      disabled: !client.consent.keep,
+    }),
+  );
+}
+
+/**
+ * @param {SharesSubject} subject
+ * @param {Controls} controls
+ */
+function choicesCard({ client, guest }, controls) {
+  const { keep, mine, contribute } = client.consent;
+  const withdraw = async () =>
+    (await client.withdraw())
+      ? "Your shares are taken out of this round."
+      : "You no longer contribute. Totals that are released already stay as they are.";
+  const share = async (/** @type {boolean} */ on) => {
+    if (!on) return withdraw();
+    await client.answer({ contribute: true });
+    return OUTCOMES[await client.contribute()];
+  };
+  const barred =
+    (client.privacyControl && "Off, because your browser sends Global Privacy Control.") ||
+    (guest && "This needs you to sign in.") ||
+    (!mine && "This needs a device that is yours.");
+  return card(
+    "Your choices",
+    controls.toggle(
+      "Keep my history in this browser",
+      keep,
+      async (on) => void (await client.answer({ keep: on })),
+      {
+        hint: "Turning this off deletes it.",
+      },
+    ),
+    controls.toggle(CHOICES.own, mine, async (on) => void (await client.answer({ mine: on })), {
+      hint: "Otherwise your history lasts only for this visit.",
+      disabled: !keep,
+    }),
+    controls.toggle("Contribute to everyone's lists", contribute, share, {
+      hint: barred || "Once a round, as three sealed shares. Only noisy totals come out.",
+      disabled: Boolean(barred),
+    }),
+    client.contributed > 0 &&
+      note(`This device last sent its shares in round ${client.contributed}.`),
+    client.contributed > 0 && row(controls.button("Withdraw", withdraw)),
+  );
+}
+
+/**
+ * @param {Client} client
+ * @param {Controls} controls
+ */
+async function listsCard(client, controls) {
+  const unprofiled = Boolean(controls.state.get("unprofiled"));
+  const listed = await (unprofiled ? client.nonProfiled({ n: 5 }) : client.forYou({ n: 5 })).catch(
+    () => [],
+  );
+  const suggestion = (
+    /** @type {Titled & {because: Titled[]}} */ { item, title, because: [cause] },
+  ) => {
+    const about = title || item;
+    const decline = async () => (
+      await client.notInterested(item),
+      `${about} will not be suggested.`
+    );
+    const reason = cause && `because you liked ${cause.title || cause.item}`;
+    return [
+      entry(about, reason),
+      !unprofiled && controls.button("Not interested", decline, { about }),
+    ];
+  };
+  const declined = (/** @type {Titled} */ { item, title }) => {
+    const undo = async () => void (await client.notInterested(item, false));
+    return [
+      entry(title || item, "not interested"),
+      controls.button("Undo", undo, { about: title || item }),
+    ];
+  };
+  return card(
+    "Your list",
+    controls.toggle(
+      "Show the list that is the same for everyone",
+      unprofiled,
+      (on) => void controls.state.set("unprofiled", on),
+    ),
+    controls.list("suggestions", listed, suggestion, "The site has no list yet."),
+    client.dismissed.length > 0 && controls.list("dismissed items", client.dismissed, declined, ""),
+  );
+}
+
+/**
+ * Bringing a history here is a request to keep it.
+ * @param {Client} client
+ * @param {() => Promise<unknown>} merge
+ */
+async function bring(client, merge) {
+  const { keep } = client.consent;
+  if (!keep) await client.answer({ keep: true });
+  await merge().catch(async (error) => {
+    if (!keep) await client.answer({ keep: false });
+    throw error;
+  });
+  return "That history is now part of this one.";
+}
+
+/**
+ * @param {Client} client
+ * @param {Controls} controls
+ */
+function backupCard(client, controls) {
+  const backUp = async () => (
+    await client.backUp(),
+    "Backed up. Keep the key: nobody else has it."
+  );
+  return card(
+    "Backup",
+    note(
+      "Browsers wipe their storage. The site can hold a copy, encrypted under a key that only you have.",
+    ),
+    row(controls.button("Back up now", backUp, { disabled: !client.consent.keep })),
+    client.backupKey && code(client.backupKey),
+    controls.field("A backup's key", "Restore", (key) => bring(client, () => client.restore(key))),
+  );
+}
+
+/**
+ * @param {Client} client
+ * @param {Controls} controls
+ */
+function dataCard(client, controls) {
+  return card(
+    "Export, import or erase",
+    row(
+      controls.button("Export my history", async () =>
+        download("hushrec-history.json", await client.export()),
+      ),
+    ),
+    controls.file("Import a file from another device", (text) =>
+      bring(client, () => client.import(text)),
+    ),
+    controls.dangerous(
+      "Erase everything",
+      "This deletes your history and its backup, and withdraws you from the open round.",
+      async () => (await client.erase(), "Your history is erased."),
+    ),
+  );
+}
