@@ -22,17 +22,19 @@ def demo(
     keep: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the sample files and the model here.")
     ] = None,
-    serve: Annotated[bool, Option("--serve", help="Run three nodes and a site.")] = False,
+    serve: Annotated[bool, Option("--serve", help="Run a shop on real local servers.")] = False,
     port: Annotated[int, Option(metavar="P", min=1, max=65535, help="The site's port.")] = 8700,
 ) -> None:
     """Train on a made-up library, and show what comes out."""
     mode_named(mode)
     if serve:
-        if mode != "shares" or keep:
-            raise InputError("--serve runs the shares mode, in a folder that it removes afterwards")
+        if mode not in ("shares", "consent") or keep:
+            raise InputError(
+                "--serve runs the shares or consent mode, in a folder that it removes afterwards"
+            )
         from hushrec.cli.trial import run_trial
 
-        run_trial(port)
+        run_trial(mode, port)
         return
     if keep is None:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""`hushrec demo --serve`: the made-up library on real local servers."""
+"""`hushrec demo --serve`: a made-up bookshop on real local servers."""
 
 import signal
 import sys
@@ -6,51 +6,43 @@ import tempfile
 import time
 from pathlib import Path
 
-import hushrec
 from hushrec.cli.terminal import say
-from hushrec.client.pins import Pins, connect
-from hushrec.data.sample import write_sample
 from hushrec.errors import UnavailableError
-from hushrec.modes.shares import forms
-from hushrec.modes.shares.contributing import OpenRound, contribute
-from hushrec.service.trial import NODE_NAMES, Trial, free_ports
+from hushrec.service.demo.running import Demo, open_demo
+from hushrec.service.demo.shop import PATH
 
-_READERS = 4000
+_WARNINGS = {
+    "shares": "This is a trial. One owner runs all three nodes here, which protects nothing.",
+    "consent": "This is a trial. In the consent mode the operator can read every member's history.",
+}
 
 
-def run_trial(port: int) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the servers are stopped too
+def run_trial(mode: str, port: int) -> None:
+    for ending in "SIGTERM", "SIGHUP":  # so that the servers are stopped too
+        if hasattr(signal, ending):
+            signal.signal(getattr(signal, ending), lambda *_: sys.exit(0))
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    say("This is a trial. One owner runs all three nodes here, which protects nothing.")
-    with tempfile.TemporaryDirectory(prefix="hushrec-") as folder, Trial(Path(folder)) as trial:
-        for name, node_port in zip(NODE_NAMES, free_ports(3), strict=True):
-            trial.add(name, "node", node_port)
-        trial.add("library", "site", port)
-        trial.join(_READERS)
-        say("Starting three nodes and a site.")
-        trial.start()
-        _first_cycle(trial)
-        site = trial.homes["library"]
-        say(f"Ready at {site.party.url}. Ctrl-C stops it and removes its files. Try:")
-        say(f"  curl '{site.party.url}/v1/similar?item=b1'")
-        say(f'  curl {site.party.url}/v1/recommend -d \'{{"history": ["b1", "b206"]}}\'')
-        say(f"  hushrec round status --site {site.folder}")
-        say(f"  hushrec ledger verify {site.party.url} --pins {trial.pins}")
-        while all(process.poll() is None for process in trial.processes.values()):
+    say(_WARNINGS[mode])
+    with (
+        tempfile.TemporaryDirectory(prefix="hushrec-") as folder,
+        open_demo(mode, port, Path(folder), say) as demo,
+    ):
+        _invite(demo)
+        while demo.running():
             time.sleep(0.5)
         raise UnavailableError("one of the trial's servers stopped; run the demo again")
 
 
-def _first_cycle(trial: Trial) -> None:
-    loans, books = trial.folder / "loans.csv", trial.folder / "books.csv"
-    write_sample(loans, books, _READERS)
-    home, histories = trial.homes["library"], hushrec.read_events(loans).histories()
-    transport, _ = connect(str(home.folder), None, "")
-    transport.call("PUT", "/v1/catalog", {"items": hushrec.read_catalog(books).items})
-    status = transport.call("POST", "/v1/round/open", forms.Opening(0.75), reply=forms.Status)
-    while (last := status.rounds[-1]).state == "open":
-        say(f"Round {last.number}, {last.kind}: {_READERS:,} made-up readers contribute.")
-        contribute(OpenRound.fetch(transport, Pins(home.party, home.network)), histories)
-        status = transport.call("POST", "/v1/round/close", forms.Closing(), reply=forms.Status)
-    transport.call("POST", "/v1/round/open", forms.Opening())
-    say("The model is released, and a new round is open for you to contribute to.")
+def _invite(demo: Demo) -> None:
+    url = demo.site.party.url
+    say(f"Ready at {url}. Ctrl-C stops it and removes its files.")
+    say(f"  The shop:    {url}{PATH}")
+    say(f"  The console: {url}/web/console/")
+    say(f"  Sign in to the console with this key: {demo.console_key}")
+    say("Or try:")
+    if demo.site.network:
+        say(f"  curl '{url}/v1/similar?item=b1'")
+        say(f"  hushrec round status --site {demo.site.folder}")
+    else:
+        say(f'  curl {url}/v1/lists -d \'{{"company": "bookshop", "basket": ["b1"]}}\'')
+    say(f"  hushrec ledger verify {url} --pins {demo.pins}")

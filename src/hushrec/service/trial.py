@@ -58,11 +58,17 @@ class Trial:
 
     def start(self, *names: str) -> None:
         """Start these parties, or all, and wait until they answer."""
-        for name in names or self.homes:
+        self.launch(*names or self.homes)
+        self.wait(*names or self.homes)
+
+    def launch(self, *names: str) -> None:
+        for name in names:
             with (self.folder / f"{name}.log").open("ab") as log:
                 command = [*self.command, str(self.homes[name].folder)]
                 self.processes[name] = subprocess.Popen(command, stdout=log, stderr=log)
-        for name in names or self.homes:
+
+    def wait(self, *names: str) -> None:
+        for name in names:
             self._await(name)
 
     def _await(self, name: str) -> None:

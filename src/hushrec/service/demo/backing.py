@@ -1,0 +1,54 @@
+"""What the shop needs from the servers behind it, in either mode."""
+
+from typing import NamedTuple, Protocol
+
+import msgspec
+
+from hushrec.client.pins import Pins
+from hushrec.data.catalog import Catalog
+from hushrec.data.histories import Histories
+from hushrec.store import ledger
+from hushrec.store.database import Transaction
+
+SHOP = "bookshop"
+_SHOWN_BYTES, _SHOWN_ENTRIES = 11, 3
+
+
+class Sample(NamedTuple):
+    catalog: Catalog
+    histories: Histories  # of the simulated earlier customers
+
+
+class Fact(msgspec.Struct):
+    label: str
+    value: str
+    raw: bool = False  # shown as it is stored
+
+
+class Holding(msgspec.Struct):
+    """What one server has, read from that server's own state."""
+
+    server: str
+    role: str
+    facts: list[Fact]
+
+
+class Backing(Protocol):
+    pins: Pins
+
+    def ticket(self, customer: str) -> str:
+        """Ask the site, with the shop's API key."""
+
+    def holdings(self, customer: str, ticket: str) -> list[Holding]:
+        """The site first. Only a demo can look into every server, since it owns them all."""
+
+
+def stored(label: str, content: bytes) -> Fact:
+    """Its size, and its two ends."""
+    ends = f"{content[:_SHOWN_BYTES].hex()}…{content[-_SHOWN_BYTES:].hex()}"
+    return Fact(f"{label}, {len(content):,} bytes", ends, raw=True)
+
+
+def newest_entries(tx: Transaction) -> Fact:
+    entries = ledger.read(tx, max(ledger.size(tx) - _SHOWN_ENTRIES, 0), _SHOWN_ENTRIES)
+    return Fact("The newest entries in its ledger", "\n".join(entries), raw=True)

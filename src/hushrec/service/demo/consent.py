@@ -1,0 +1,87 @@
+"""The consent mode behind the shop: one site, at which the shop is a company."""
+
+import time
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from hushrec.client.pins import Pins
+from hushrec.client.transport import Transport
+from hushrec.errors import UnavailableError
+from hushrec.modes.consent import companies, forms, membership
+from hushrec.modes.consent.office import Office
+from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, newest_entries, stored
+from hushrec.service.demo.shop import PATH
+from hushrec.site.member_record import PURPOSES
+from hushrec.site.members import members
+from hushrec.store.database import Database
+from hushrec.store.home import Home
+
+# A list pays enough for one visitor to afford an offer within a few clicks.
+_POINTS_A_LIST, _DAILY_CAP = 1000, 10**6
+_OFFERS = {
+    "bookmark": forms.Offer("A free bookmark", 3),
+    "tenth": forms.Offer("A tenth off your next book", 25),
+}
+_FIT_SECONDS = 120
+
+
+class ConsentBacking:
+    def __init__(self, home: Home, database: Database, sample: Sample) -> None:
+        """Enrols the earlier customers. Do it before the site serves, so that it fits only once."""
+        self.pins, self._office = Pins(home.party, None), Office(home, database)
+        company = forms.Terms(SHOP, home.party.url, _POINTS_A_LIST, _DAILY_CAP, _OFFERS)
+        books = [replace(item, link=PATH) for item in sample.catalog]
+        with database.writing() as tx:
+            self._key = companies.register(tx, company) or ""
+            companies.list_products(tx, SHOP, books, int(time.time()))
+        histories = sample.histories
+        starts, columns = histories.interest.indptr, histories.interest.indices
+        for row, customer in enumerate(histories.users):
+            self._enrol(
+                customer, [histories.items[k] for k in columns[starts[row] : starts[row + 1]]]
+            )
+
+    def await_model(self, basket: list[str]) -> None:
+        """Until a list for this basket gives a reason. Asking keeps nothing but a hash."""
+        wish, deadline = forms.Wish(SHOP, basket=basket), time.monotonic() + _FIT_SECONDS
+        with closing(Transport(self.pins.party.url)) as site:
+            while not any(site.call("POST", "/v1/lists", wish, reply=forms.Served).because):
+                if time.monotonic() > deadline:
+                    raise UnavailableError("the site fitted no model; run the demo again")
+                time.sleep(0.25)
+
+    def ticket(self, customer: str) -> str:
+        path, invited = (
+            f"/v1/companies/{SHOP}/invitations",
+            forms.CustomerEvents(_account(customer)),
+        )
+        with closing(Transport(self.pins.party.url, key=self._key)) as site:
+            issued: forms.Ticket = site.call("POST", path, invited, reply=forms.Ticket)
+        return issued.ticket
+
+    def holdings(self, customer: str, ticket: str) -> list[Holding]:
+        pseudonym = self._office.invitations.pseudonym(SHOP, _account(customer))
+        with self._office.database.reading() as tx:
+            id_ = membership.member_for(tx, pseudonym)
+            row = id_ and tx.execute(members.select().filter_by(id=id_)).first()
+            entries = newest_entries(tx)
+        facts = [Fact("Kept about you", "nothing: you are a guest")]
+        if row:
+            facts = [
+                Fact("Your pseudonym", row.id.hex(), raw=True),
+                Fact("Your consents", ", ".join(row.consents.split()) or "none"),
+                stored("Your record, under a key that the site holds", row.record),
+            ]
+        role = "Sees each request, and is trusted to log every use of a member's history."
+        return [Holding("The site", role, [*facts, entries])]
+
+    def _enrol(self, customer: str, items: list[str]) -> None:
+        bought = [forms.NewEvent(item) for item in items]
+        ticket = self._office.invitations.issue(SHOP, customer, bought, int(time.time()))
+        membership.join(self._office, forms.Joining(ticket, dict.fromkeys(PURPOSES, True)))
+
+
+def _account(customer: str) -> str:
+    """No name that a visitor signs in with is a simulated customer's."""
+    return f"visitor {customer}"

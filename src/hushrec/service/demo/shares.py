@@ -1,0 +1,64 @@
+"""The shares mode behind the shop: three nodes, and a site that has run one cycle."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+
+import sqlalchemy as sql
+
+from hushrec.client.pins import Pins
+from hushrec.client.transport import Transport
+from hushrec.modes.shares import forms
+from hushrec.modes.shares.contributing import OpenRound, contribute
+from hushrec.modes.shares.node import records
+from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, stored
+from hushrec.site import api_keys
+from hushrec.site.tickets import read_ticket
+from hushrec.store.database import Database
+from hushrec.store.home import Home
+
+
+class SharesBacking:
+    def __init__(self, home: Home, database: Database, nodes: Mapping[str, Database]) -> None:
+        self.pins, self._home, self._nodes = Pins(home.party, home.network), home, nodes
+        with database.writing() as tx:
+            self._key = api_keys.add(tx, SHOP, ["tickets"])
+
+    def run_first_cycle(self, sample: Sample, say: Callable[[str], None]) -> None:
+        """The earlier customers contribute, and the next round is left open."""
+        readers = len(sample.histories.users)
+        with closing(Transport(self._home.party.url, key=self._home.owner_key)) as site:
+            site.call("PUT", "/v1/catalog", {"items": sample.catalog.items})
+            status = site.call("POST", "/v1/round/open", forms.Opening(0.75), reply=forms.Status)
+            while (last := status.rounds[-1]).state == "open":
+                say(f"Round {last.number}, {last.kind}: {readers:,} made-up readers contribute.")
+                contribute(OpenRound.fetch(site, self.pins), sample.histories)
+                status = site.call("POST", "/v1/round/close", forms.Closing(), reply=forms.Status)
+            site.call("POST", "/v1/round/open", forms.Opening())
+        say("The model is released, and a new round is open for you to contribute to.")
+
+    def ticket(self, customer: str) -> str:
+        with closing(Transport(self._home.party.url, key=self._key)) as site:
+            issued: forms.TicketList = site.call(
+                "POST", "/v1/tickets", forms.Users([customer]), reply=forms.TicketList
+            )
+        return issued.tickets[0]
+
+    def holdings(self, customer: str, ticket: str) -> list[Holding]:
+        pseudonym = read_ticket(ticket)[1] if ticket else b""
+        site = Holding(
+            "The site", "Serves one model to everyone, and relays uploads that it cannot open.", []
+        )
+        return [site, *(_node(name, node, pseudonym) for name, node in self._nodes.items())]
+
+
+def _node(name: str, node: Database, pseudonym: bytes) -> Holding:
+    """A node files an upload under its pseudonym, followed by a mark of its site."""
+    own = sql.func.substr(records.parts.c.ticket, 1, len(pseudonym)) == pseudonym
+    with node.reading() as tx:
+        part = tx.execute(records.parts.select().where(own)).first() if pseudonym else None
+        count = tx.scalar(sql.select(sql.func.count()).select_from(records.parts))
+    role = f"Uploads in the open round: {count:,}."
+    if part is None:
+        return Holding(name, role, [Fact("From you", "nothing")])
+    label = f"Your share, as pseudonym {pseudonym.hex()[:6]}"
+    return Holding(name, role, [stored(label, part.first + part.second)])
