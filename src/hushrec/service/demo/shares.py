@@ -12,6 +12,7 @@ from hushrec.modes.shares.contributing import OpenRound, contribute
 from hushrec.modes.shares.node import records
 from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, stored
 from hushrec.site import api_keys
+from hushrec.site.backups import backups
 from hushrec.site.tickets import read_ticket
 from hushrec.store.database import Database
 from hushrec.store.home import Home
@@ -20,6 +21,7 @@ from hushrec.store.home import Home
 class SharesBacking:
     def __init__(self, home: Home, database: Database, nodes: Mapping[str, Database]) -> None:
         self.pins, self._home, self._nodes = Pins(home.party, home.network), home, nodes
+        self._database = database
         with database.writing() as tx:
             self._key = api_keys.add(tx, SHOP, ["tickets"])
 
@@ -45,9 +47,10 @@ class SharesBacking:
 
     def holdings(self, customer: str, ticket: str) -> list[Holding]:
         pseudonym = read_ticket(ticket)[1] if ticket else b""
-        site = Holding(
-            "The site", "Serves one model to everyone, and relays uploads that it cannot open.", []
-        )
+        with self._database.reading() as tx:
+            held = tx.scalar(sql.select(sql.func.count()).select_from(backups))
+        role = "Serves one model to everyone, and relays uploads that it cannot open."
+        site = Holding("The site", role, [Fact("Encrypted backups, from anyone", f"{held:,}")])
         return [site, *(_node(name, node, pseudonym) for name, node in self._nodes.items())]
 
 

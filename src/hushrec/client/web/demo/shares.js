@@ -17,7 +17,9 @@ function askToKeep() {
  * @returns {Promise<import("./page.js").Reader>}
  */
 export async function openReader({ pins, customer }, picked) {
-  const client = await connect({ pins, ...(customer && { account: customer, ticket }) });
+  // Each run of the demo has new keys and rounds, so it must not meet an earlier run's storage.
+  const account = `${pins.sites[0].keys.signing} ${customer}`;
+  const client = await connect({ pins, account, ticket: customer ? ticket : undefined });
 
   /** Unlike `add`, which fetches an item's neighbours, this sends nothing. @param {string[]} ids */
   async function like(ids) {

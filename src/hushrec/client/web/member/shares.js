@@ -66,7 +66,7 @@ function historyCard(client, controls) {
   const pause = async (/** @type {boolean} */ on) => void (await client.pause(on));
   return card(
     "Your history",
-    note("It is in this browser. No server has a copy that it can read."),
+    note("It is kept in this browser, and not at the site."),
     controls.list("history", client.history, cells, "Nothing yet."),
     controls.toggle(CHOICES.paused, client.paused, pause, {
       hint: "Nothing is added or contributed.",
