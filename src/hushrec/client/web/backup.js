@@ -17,7 +17,8 @@ export const newKey = () => checkedKey(toHex(randomBytes(16)));
 /** A key as it is shown, from one as it was typed. @param {string} typed */
 export function checkedKey(typed) {
   const digits = String(typed).toLowerCase().replace(/[\s-]/g, "");
-  if (!/^[0-9a-f]{32}$/.test(digits)) throw new Error("a backup key has 32 letters and digits; check it");
+  if (!/^[0-9a-f]{32}$/.test(digits))
+    throw new Error("a backup key has 32 letters and digits; check it");
   return digits.replace(/.{4}(?!$)/g, "$&-");
 }
 
@@ -27,7 +28,8 @@ export async function save(wire, key, profile) {
     through(new CompressionStream("deflate"), utf8(exported(profile, titles)));
   let packed = await pack(true);
   if (packed.length > PLAIN - LENGTH) packed = await pack(false);
-  if (packed.length > PLAIN - LENGTH) throw new Error("too long for a backup; export to a file instead");
+  if (packed.length > PLAIN - LENGTH)
+    throw new Error("too long for a backup; export to a file instead");
   const plain = new Uint8Array(PLAIN);
   new DataView(plain.buffer).setUint16(0, packed.length);
   plain.set(packed, LENGTH);

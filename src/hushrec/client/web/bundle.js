@@ -15,7 +15,14 @@ import { parseJson, utf8 } from "./crypto.js";
  * @property {number} [boost]
  */
 /** @typedef {{card: Card, popularity: number, weight: number}} Neighbour */
-/** @typedef {{card: Card, popularity: number, lean: number, related: string[], near: Neighbour[]}} Met */
+/**
+ * @typedef {object} Met an item that the person met, with its neighbours
+ * @property {Card} card
+ * @property {number} popularity
+ * @property {number} lean
+ * @property {string[]} related
+ * @property {Neighbour[]} near
+ */
 /** @typedef {{starts: Uint32Array, columns: Uint16Array, values: Float32Array}} Matrix */
 /** @typedef {(length: number) => ArrayBuffer} Take */
 

@@ -58,12 +58,16 @@ export class Client extends EventTarget {
     });
   }
 
-  /** A site that is down does not stop this, so that a history can always be seen and erased. @param {Options} options */
+  /**
+   * A site that is down does not stop this, so that a history can always be seen and erased.
+   * @param {Options} options
+   */
   static async connect(options) {
     const client = new Client(options);
     const { pins, account = "" } = options;
     const wire = client.#wire;
-    const file = typeof pins === "string" ? parseJson((await wire.fetch("pins", pins, {})).body) : pins;
+    const file =
+      typeof pins === "string" ? parseJson((await wire.fetch("pins", pins, {})).body) : pins;
     client.#pins = readPins(file, wire.site);
     client.supported = await canVerify(client.#pins.site.keys.signing);
     if (client.supported) {
@@ -106,7 +110,9 @@ export class Client extends EventTarget {
 
   get model() {
     const bundle = this.#bundle;
-    return bundle ? { serial: this.#serial, items: bundle.cards.length, ...bundle.guarantee } : null;
+    return bundle
+      ? { serial: this.#serial, items: bundle.cards.length, ...bundle.guarantee }
+      : null;
   }
 
   /** @param {{keep?: boolean, mine?: boolean, contribute?: boolean}} answers */
@@ -115,7 +121,8 @@ export class Client extends EventTarget {
       const old = profile.consent;
       const keep = (answers.keep ?? old.keep) === true;
       const mine = keep && (answers.mine ?? old.mine) === true;
-      const contribute = mine && !this.privacyControl && (answers.contribute ?? old.contribute) === true;
+      const contribute =
+        mine && !this.privacyControl && (answers.contribute ?? old.contribute) === true;
       profile.consent = { asked: true, keep, mine, contribute };
       if (!keep) Object.assign(profile, { history: [], dismissed: [], met: [] });
     });
@@ -127,7 +134,10 @@ export class Client extends EventTarget {
     await this.#record([added], true, (profile) => profile.history);
   }
 
-  /** @param {(string | {item: string, weight?: number})[]} items @param {{meet?: boolean}} options */
+  /**
+   * @param {(string | {item: string, weight?: number})[]} items
+   * @param {{meet?: boolean}} options
+   */
   async setHistory(items, { meet = false } = {}) {
     if (!Array.isArray(items)) throw new Error('a history is a list of item ids, such as ["b12"]');
     await this.#record(items.map(visited), meet, () => []);
@@ -266,9 +276,14 @@ export class Client extends EventTarget {
     await this.#update((profile) => Object.assign(profile, emptyProfile()));
     this.requests = [];
     try {
-      await Promise.all([this.#takeBack(ticket), backupKey && backup.remove(this.#wire, backupKey)]);
+      await Promise.all([
+        this.#takeBack(ticket),
+        backupKey && backup.remove(this.#wire, backupKey),
+      ]);
     } catch (cause) {
-      throw new Error("this device is wiped, but a backup or an upload may remain at the site", { cause });
+      throw new Error("this device is wiped, but a backup or an upload may remain at the site", {
+        cause,
+      });
     }
   }
 
@@ -288,7 +303,8 @@ export class Client extends EventTarget {
     if (!recording(this.#profile)) return;
     /** @type {(import("./bundle.js").Met | void)[]} */
     const met = [];
-    for (const { item } of meet ? items : []) met.push(await this.#meet(item).catch(unlessUnreachable));
+    for (const { item } of meet ? items : [])
+      met.push(await this.#meet(item).catch(unlessUnreachable));
     const named = items.map((visit, k) => {
       const card = met[k]?.card ?? this.#card(visit.item);
       return { ...visit, item: card?.id ?? visit.item, title: card?.title ?? visit.title };
@@ -296,14 +312,21 @@ export class Client extends EventTarget {
     await this.#update((profile) => {
       if (!recording(profile)) return;
       profile.history = earlier(profile);
-      remember(profile, named, met.flatMap((item) => item ?? []));
+      remember(
+        profile,
+        named,
+        met.flatMap((item) => item ?? []),
+      );
     });
   }
 
   /** @param {string} item @returns {Promise<import("./bundle.js").Met | undefined>} */
   async #meet(item) {
     const newest = this.#serial;
-    const reply = await this.#wire.send("neighbours", `/v1/neighbours?${new URLSearchParams({ item })}`);
+    const reply = await this.#wire.send(
+      "neighbours",
+      `/v1/neighbours?${new URLSearchParams({ item })}`,
+    );
     await verifyStamp(this.#pins, "neighbours", reply, newest);
     const file = parseJson(reply.body);
     if (file.asked !== item) throw new VerificationError("the site sent another item's neighbours");
@@ -314,7 +337,11 @@ export class Client extends EventTarget {
   async #list({ n = 10, offset = 0, categories = [] }, ranked) {
     if (!this.#bundle) await this.sync();
     if (this.#bundle) return ranked(this.#bundle);
-    const terms = [["n", `${n}`], ["offset", `${offset}`], ...categories.map((c) => ["category", c])];
+    const terms = [
+      ["n", `${n}`],
+      ["offset", `${offset}`],
+      ...categories.map((c) => ["category", c]),
+    ];
     /** @type {{items: {item: string, title: string, link: string}[]}} */
     const { items } = await this.#wire.call("popular", `/v1/popular?${new URLSearchParams(terms)}`);
     return items.map(({ item, title, link }) =>
@@ -353,7 +380,10 @@ export class Client extends EventTarget {
     return String(parseJson(body).ticket);
   }
 
-  /** The account's upload may be from another device, so a ticket is asked for. @param {string} last */
+  /**
+   * The account's upload may be from another device, so a ticket is asked for.
+   * @param {string} last
+   */
   async #takeBack(last) {
     if (!last && !this.#ticket) return false;
     const open = await rounds.openRound(this.#wire, this.#pins);

@@ -46,7 +46,9 @@ function form(client) {
     contribute.checked &&= !contribute.disabled;
   };
   constrain();
-  const [save, refuse] = ["Save", "No thanks"].map((text) => make("button", { part: "button" }, text));
+  const [save, refuse] = ["Save", "No thanks"].map((text) =>
+    make("button", { part: "button" }, text),
+  );
   save.onclick = () =>
     client.answer({ keep: keep.checked, mine: mine.checked, contribute: contribute.checked });
   refuse.onclick = () => client.answer({ keep: false });

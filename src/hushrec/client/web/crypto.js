@@ -62,7 +62,8 @@ export function digest(...fields) {
 }
 
 /** What is signed, or bound to a seal. @param {(Bytes | string)[]} context */
-export const statement = async (...context) => concat(utf8("hushrec 1\0"), await digest(...context));
+export const statement = async (...context) =>
+  concat(utf8("hushrec 1\0"), await digest(...context));
 
 /** @param {Bytes} key @param {Bytes} message */
 export async function hmac(key, message) {
@@ -77,7 +78,8 @@ export async function hmac(key, message) {
  * @param {Bytes} signature @param {Bytes} message @param {string} what its name in the error
  */
 export async function verify(key, signature, message, what) {
-  if (await crypto.subtle.verify("Ed25519", await verifier(key), signature, message)) return message;
+  if (await crypto.subtle.verify("Ed25519", await verifier(key), signature, message))
+    return message;
   throw new VerificationError(
     `${what} is not signed by the pinned key: it was changed, or the pins are out of date`,
   );

@@ -16,7 +16,9 @@ const VERSION = utf8("HPKE-v1");
  */
 export async function seal(recipient, info, plain, { oneTime, aad = NOTHING } = {}) {
   const { subtle } = crypto;
-  oneTime ??= /** @type {CryptoKeyPair} */ (await subtle.generateKey("X25519", false, ["deriveBits"]));
+  oneTime ??= /** @type {CryptoKeyPair} */ (
+    await subtle.generateKey("X25519", false, ["deriveBits"])
+  );
 
   // §4.1: Encap
   const peer = await subtle.importKey("raw", recipient, "X25519", false, []);

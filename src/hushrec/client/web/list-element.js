@@ -48,7 +48,10 @@ export class ListElement extends ClientElement {
   /** @param {import("./client.js").Client} client */
   async #entries(client) {
     const category = this.getAttribute("category");
-    const query = { n: Number(this.getAttribute("n") ?? 10), categories: category ? [category] : [] };
+    const query = {
+      n: Number(this.getAttribute("n") ?? 10),
+      categories: category ? [category] : [],
+    };
     const kind = this.getAttribute("kind") ?? "for-you";
     if (kind === "for-you") return client.forYou(query);
     if (kind === "similar") return client.similar(this.getAttribute("item") ?? "", query);
@@ -63,12 +66,19 @@ function row(entry) {
   const anchor = make("a", { part: "title" }, picture(entry), entry.title);
   if (entry.link) linkWhenUsed(anchor, entry.link);
   const [cause] = entry.because;
-  const why = cause ? `Because you liked ${cause.title}` : entry.source === "pinned" ? "Featured" : "";
+  const why = cause
+    ? `Because you liked ${cause.title}`
+    : entry.source === "pinned"
+      ? "Featured"
+      : "";
   const below = why ? [make("p", { part: "because" }, why)] : [];
   return make("li", { part: "item", "data-item": entry.item }, anchor, ...below);
 }
 
-/** Browsers and scripts prefetch links, which would tell the list. @param {HTMLAnchorElement} anchor @param {string} link */
+/**
+ * Browsers and scripts prefetch links, which would tell the list.
+ * @param {HTMLAnchorElement} anchor @param {string} link
+ */
 function linkWhenUsed(anchor, link) {
   anchor.setAttribute("role", "link");
   anchor.tabIndex = 0;

@@ -3,7 +3,8 @@
 import { VerificationError, digest, fromBase64, fromHex, parseJson } from "./crypto.js";
 import { sha256, statement, uint64, verify } from "./crypto.js";
 
-/** @typedef {{name: string, url: string, keys: Record<"signing" | "sealing" | "agreement", string>}} Party */
+/** @typedef {{signing: string, sealing: string, agreement: string}} Keys */
+/** @typedef {{name: string, url: string, keys: Keys}} Party */
 /** @typedef {{site: Party, nodes: Party[], budget?: {epsilon: number, delta: number}}} Pins */
 /** @typedef {{body: import("./crypto.js").Bytes, stamp: string}} Signed */
 
@@ -31,7 +32,8 @@ export async function verifyStamp(pins, what, { body, stamp }, newest) {
   const serial = Number(found[1]);
   const signed = await statement(what, uint64(serial), await sha256(body));
   await verify(pins.site.keys.signing, fromHex(found[2]), signed, `the ${what} file`);
-  if (serial < newest) throw new VerificationError(`the site sent an older ${what} file than before`);
+  if (serial < newest)
+    throw new VerificationError(`the site sent an older ${what} file than before`);
   return serial;
 }
 
@@ -42,7 +44,11 @@ export async function verifyNotice({ nodes, budget }, { body, stamp }) {
   terms.setFloat64(0, budget.epsilon);
   terms.setFloat64(8, budget.delta);
   const all = nodes.flatMap(({ keys }) => [keys.signing, keys.sealing, keys.agreement]);
-  const network = await digest("hushrec network 1", ...all.map(fromBase64), new Uint8Array(terms.buffer));
+  const network = await digest(
+    "hushrec network 1",
+    ...all.map(fromBase64),
+    new Uint8Array(terms.buffer),
+  );
   const own = await digest("hushrec notice 1", body);
   const signed = await statement("notice", network, own);
   const signatures = stamp.split(" ");

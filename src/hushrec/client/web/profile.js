@@ -29,7 +29,12 @@ export function idOf(item) {
 
 /** @param {any} entry an id, or an object with `item` @returns {Visited} */
 export function visited(entry) {
-  const { item, title = "", weight = 1, time = Date.now() } = entry?.item === undefined ? { item: entry } : entry;
+  const {
+    item,
+    title = "",
+    weight = 1,
+    time = Date.now(),
+  } = entry?.item === undefined ? { item: entry } : entry;
   if (typeof weight !== "number" || !(weight > 0 && weight <= 1)) {
     throw new Error("a weight is above 0, up to 1");
   }

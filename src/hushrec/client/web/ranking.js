@@ -47,12 +47,18 @@ export function rank(shelf, history, query, promoted) {
     scores[k] *= scores[k] > 0 ? factors[k] : 1 / factors[k];
     ties[k] *= factors[k];
   }
-  const pinned = [...shelf.find([...pins, ...(promoted ? shelf.pins : [])])].filter((k) => allowed[k]);
+  const pinned = [...shelf.find([...pins, ...(promoted ? shelf.pins : [])])].filter(
+    (k) => allowed[k],
+  );
   const ordered = new Set([...pinned, ...best(shelf, scores, ties, allowed, offset + n)]);
   const chosen = [...ordered].slice(offset, offset + n);
   return explain(shelf, interest, chosen, scores).map((reason, place) => {
     const k = chosen[place];
-    return entry(shelf.cards[k], scores[k], pinned.includes(k) ? { source: "pinned", because: [] } : reason);
+    return entry(
+      shelf.cards[k],
+      scores[k],
+      pinned.includes(k) ? { source: "pinned", because: [] } : reason,
+    );
   });
 }
 
@@ -63,7 +69,15 @@ export function rank(shelf, history, query, promoted) {
 export function entry(card, score, reason) {
   const { link = "", picture = "", categories = [], vendor = "" } = card;
   const inline = picture.startsWith("data:image/") ? picture : "";
-  return { ...named(card), link: webLink(link), picture: inline, categories, vendor, score, ...reason };
+  return {
+    ...named(card),
+    link: webLink(link),
+    picture: inline,
+    categories,
+    vendor,
+    score,
+    ...reason,
+  };
 }
 
 /** @param {import("./bundle.js").Card} card */
@@ -112,7 +126,8 @@ function score(shelf, interest) {
 function allowedBy(shelf, { includeSeen, exclude, categories, vendors, candidates }, interest) {
   const allowed = new Uint8Array(shelf.cards.length).fill(candidates ? 0 : 1);
   for (const k of shelf.find(candidates ?? [])) allowed[k] = 1;
-  for (const k of [...shelf.find(exclude ?? []), ...(includeSeen ? [] : interest.keys())]) allowed[k] = 0;
+  for (const k of [...shelf.find(exclude ?? []), ...(includeSeen ? [] : interest.keys())])
+    allowed[k] = 0;
   if (categories?.length || vendors?.length) {
     const [inCategory, fromVendor] = [anyOf(categories), anyOf(vendors)];
     shelf.cards.forEach((card, k) => {
@@ -157,7 +172,11 @@ function best({ cards }, scores, ties, allowed, count) {
 function explain(shelf, interest, chosen, scores) {
   const places = new Int32Array(scores.length).fill(-1);
   chosen.forEach((k, place) => (places[k] = place));
-  const tallies = chosen.map(() => ({ people: 0, text: 0, pulls: /** @type {Interest} */ (new Map()) }));
+  const tallies = chosen.map(() => ({
+    people: 0,
+    text: 0,
+    pulls: /** @type {Interest} */ (new Map()),
+  }));
   for (const source of SOURCES) {
     for (const [row, weight] of interest) {
       shelf.eachWeight(source, row, (k, value) => {

@@ -38,7 +38,10 @@ export async function upload(wire, pins, notice, ticket, interest) {
 export const isUsed = async (wire, ticket) =>
   Boolean((await wire.call("ticket", "/v1/tickets/used", { json: { tickets: [ticket] } })).used[0]);
 
-/** An unused ticket is left alone, so that it can still be used. @param {Wire} wire @param {string} ticket */
+/**
+ * An unused ticket is left alone, so that it can still be used.
+ * @param {Wire} wire @param {string} ticket
+ */
 export async function withdraw(wire, ticket) {
   const used = await isUsed(wire, ticket);
   if (used) await wire.send("withdrawal", "/v1/withdrawals", { json: { tickets: [ticket] } });

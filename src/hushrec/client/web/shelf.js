@@ -39,7 +39,10 @@ export class Shelf {
     return this.cards[this.position(id) ?? -1];
   }
 
-  /** The positions of the ids that are here, in order and once each. @param {Iterable<string>} ids */
+  /**
+   * The positions of the ids that are here, in order and once each.
+   * @param {Iterable<string>} ids
+   */
   find(ids) {
     return new Set([...ids].flatMap((id) => this.position(String(id)) ?? []));
   }
@@ -66,7 +69,8 @@ export class Shelf {
     if (row < starts.length - 1) {
       for (let k = starts[row]; k < starts[row + 1]; k++) visit(columns[k], values[k]);
     }
-    if (source === "text") this.#rows.get(row)?.near.forEach(([other, value]) => visit(other, value));
+    if (source === "text")
+      this.#rows.get(row)?.near.forEach(([other, value]) => visit(other, value));
   }
 
   /** Its position, or −1 if it is gone. @param {{card: Card, popularity: number}} item */

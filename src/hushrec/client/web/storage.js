@@ -25,12 +25,18 @@ export class ProfileStore {
     return (await this.#lasting().catch(() => undefined)) ?? visit ?? emptyProfile();
   }
 
-  /** Read, change and write, with this account's other tabs waiting. @param {(profile: Profile) => void} change */
+  /**
+   * Read, change and write, with this account's other tabs waiting.
+   * @param {(profile: Profile) => void} change
+   */
   async update(change) {
     const run = async () => {
       const profile = await this.load();
       change(profile);
-      this.#unsaved = await this.#save(profile).then(() => undefined, () => profile);
+      this.#unsaved = await this.#save(profile).then(
+        () => undefined,
+        () => profile,
+      );
       return profile;
     };
     let locked = false;

@@ -51,7 +51,8 @@ export function encode(notice, pseudonym, interest) {
   for (const [, place] of shuffled.slice(0, CAPS[chosen])) vector[place] = WEIGHTS[chosen];
   vector[width + chosen] = 1;
   const slack = Math.max(CAPS[chosen] - places.length, 0);
-  for (let bit = 0; bit < SLACK_BITS; bit++) vector[width + WEIGHTS.length + bit] = (slack >> bit) & 1;
+  for (let bit = 0; bit < SLACK_BITS; bit++)
+    vector[width + WEIGHTS.length + bit] = (slack >> bit) & 1;
   return vector;
 }
 
@@ -61,13 +62,16 @@ export function encode(notice, pseudonym, interest) {
  * @param {Uint16Array} vector @param {Bytes} aSeed @param {Bytes} bSeed @param {Bytes} salt
  */
 export async function split(vector, aSeed, bSeed, salt) {
-  const [a, b] = await Promise.all([aSeed, bSeed].map((seed) => keystream(seed, 8 * vector.length)));
+  const [a, b] = await Promise.all(
+    [aSeed, bSeed].map((seed) => keystream(seed, 8 * vector.length)),
+  );
   const c = new Uint8Array(8 * vector.length);
   const words = new DataView(c.buffer);
   vector.forEach((z, k) => {
     const low = z + a.getUint32(8 * k, true) + b.getUint32(8 * k, true);
     const high =
-      (a.getUint32(8 * k + 4, true) & PAD_HIGH_BITS) + (b.getUint32(8 * k + 4, true) & PAD_HIGH_BITS);
+      (a.getUint32(8 * k + 4, true) & PAD_HIGH_BITS) +
+      (b.getUint32(8 * k + 4, true) & PAD_HIGH_BITS);
     words.setUint32(8 * k, low, true);
     words.setUint32(8 * k + 4, high + Math.floor(low / 2 ** 32), true);
   });
