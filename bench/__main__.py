@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-PARTS = ("speed", "nodes", "reading", "quality", "hard_data", "serving", "pooled", "consent")
+PARTS = ("speed", "nodes", "reading", "quality", "hard_data", "serving", "pooled", "consent", "browser")
 
 
 def main() -> None:
