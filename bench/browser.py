@@ -6,6 +6,7 @@ import shutil
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 import numpy as np
@@ -68,7 +69,10 @@ def measure(data: Path | None, _scratch: Path) -> Iterator[tuple[str, str]]:
         times = [page.evaluate(_UPLOAD, [nodes, WORKING_SET]) for _ in range(30)]
         yield f"sealing an upload of {WORKING_SET:,} items", _median(times)
         for catalog in sorted(data.glob("*/items.csv")) if data else ():
-            yield from _lists(page, catalog.parent.name, *_real(catalog))
+            name, trained = catalog.parent.name, _real(catalog)
+            yield from _lists(page, name, *trained)
+            with mock.patch.object(bundle, "USUAL_ITEMS", 0):  # as if the catalog were far larger
+                yield from _lists(page, f"{name}, only the working set bundled", *trained)
 
 
 def _client_bytes() -> int:
