@@ -57,6 +57,7 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
     @post("/round/open", **needing(site, "rounds"))
     def open_round(data: forms.Opening) -> forms.Status:
         """Open the next round, unless one is open."""
+        showcase.refit()  # contributors take the catalog's aliases from the model
         rounds().runner.open(data)
         return status()
 
