@@ -7,7 +7,17 @@ import platform
 import tempfile
 from pathlib import Path
 
-PARTS = ("speed", "nodes", "reading", "quality", "hard_data", "serving", "pooled", "consent", "browser")
+PARTS = (
+    "speed",
+    "nodes",
+    "reading",
+    "quality",
+    "hard_data",
+    "serving",
+    "pooled",
+    "consent",
+    "browser",
+)
 
 
 def main() -> None:
