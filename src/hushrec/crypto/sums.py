@@ -15,7 +15,6 @@ FIRST_PRIME, SECOND_PRIME = 2097143, 2097133
 MODULUS = FIRST_PRIME * SECOND_PRIME
 _FIRST_INVERSE = pow(FIRST_PRIME, -1, SECOND_PRIME)
 _EXACT_ROWS = 8192
-_BLOCK_ROWS = 1024
 
 
 class RowSums:
@@ -37,7 +36,9 @@ class Gram:
 
     def __init__(self, width: int) -> None:
         self._sums = np.zeros((2, width, width))  # one upper triangle for each prime
-        self._block = np.empty((2, _BLOCK_ROWS, width))
+        # BLAS threads spin for a while after each call, so wide matrices get few, large blocks.
+        self._rows = 1024 if width < 2048 else 2048
+        self._block = np.empty((2, self._rows, width))
         self._waiting = 0  # rows in the block, all of one sign
         self._sign = 1
         self._unreduced = 0
@@ -45,17 +46,18 @@ class Gram:
     def add(self, rows: NDArray[np.int64], sign: int) -> None:
         """Add or subtract the first `width` columns of each row."""
         while len(rows):
-            if sign != self._sign or self._waiting == _BLOCK_ROWS:
+            if sign != self._sign or self._waiting == self._rows:
                 self._multiply_block()
                 self._sign = sign
-            taken, rows = np.split(rows, [_BLOCK_ROWS - self._waiting])
+            taken, rows = np.split(rows, [self._rows - self._waiting])
             _write_residues(self._block, self._waiting, taken)
             self._waiting += len(taken)
 
     def total(self) -> NDArray[np.int64]:
         """The upper triangle, row by row, in [0, MODULUS)."""
         self._multiply_block()
-        return _combine_triangles(self._sums)
+        width = self._sums.shape[1]
+        return _combine_triangles(self._sums, np.empty(width * (width + 1) // 2, np.int64))
 
     def _multiply_block(self) -> None:
         if not self._waiting:
@@ -73,7 +75,11 @@ class Gram:
 
 def halve(values: NDArray[np.int64]) -> NDArray[np.int64]:
     """Divide by two modulo MODULUS, which is odd."""
-    return (values + (values & 1) * MODULUS) >> 1
+    halves = values & 1
+    halves *= MODULUS
+    halves += values
+    halves >>= 1
+    return halves
 
 
 @compiled
@@ -115,10 +121,9 @@ def _reduce_triangles(sums: NDArray[np.float64]) -> None:
 
 
 @compiled
-def _combine_triangles(sums: NDArray[np.float64]) -> NDArray[np.int64]:
+def _combine_triangles(sums: NDArray[np.float64], triangle: NDArray[np.int64]) -> NDArray[np.int64]:
     """Garner's form of the Chinese remainder theorem."""
     width = sums.shape[1]
-    triangle = np.empty(width * (width + 1) // 2, np.int64)
     place = 0
     for i in range(width):
         for j in range(i, width):

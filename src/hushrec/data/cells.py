@@ -33,7 +33,7 @@ def clean_id(text: str) -> str:
 def read_ids(table: Table, column: int, rows: Mask) -> Labels:
     """Ids may be people's, so no message quotes one."""
     ids = table.labels(column)
-    if (damaged := ids.apply(lambda text: bool(_damage(text))) & rows).any():
+    if (damaged := ids.apply(_damage) & rows).any():
         row = int(damaged.argmax())
         raise table.error(row, f"the id in {table.header[column]!r} {_damage(ids[row])}")
     return ids.renamed(clean_id)

@@ -37,7 +37,8 @@ class Labels:
         return np.array([meaning(value) for value in self.values], dtype)[self.codes]
 
     def filled(self) -> Mask:
-        return self.apply(bool)
+        filled: Mask = self.codes >= int(self.values[:1] == [""])  # "" sorts first
+        return filled
 
     def renamed(self, rename: Callable[[str], str]) -> "Labels":
         """Values that get the same name become one."""
