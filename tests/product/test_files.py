@@ -2,6 +2,7 @@
 
 import csv
 import stat
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,3 +78,11 @@ def test_formulas_stay_text_and_other_ids_stay_as_they_are(tmp_path):
         rows = list(csv.reader(file))[1:]
     assert rows == [[id_, "-0.5"] for id_ in ["'" + id_ for id_ in formulas] + others]
     assert '"x;=1"' in (tmp_path / "out.csv").read_text(encoding="utf-8")
+
+
+def test_a_model_of_format_1_still_opens_whole():
+    """Two groups of 400 made-up people, of whom each has the three books of one category."""
+    model = hushrec.load(Path(__file__).with_name("released") / "format-1.safetensors")
+    for opened in model, hushrec.refresh(model, model.catalog):
+        assert {result.item for result in opened.recommend(["copy-0"], n=2)} == {"1", "2"}
+    assert model.guarantee.budget.used(model.guarantee.spends, 0) == pytest.approx(0.5)
