@@ -2,7 +2,7 @@
 
 from hushrec.client.transport import Transport
 from hushrec.errors import RefusedError
-from hushrec.modes.shares.forms import Opening, RoundSummary
+from hushrec.modes.shares.forms import Closing, Opening, RoundSummary
 from hushrec.modes.shares.site.book import Book
 from hushrec.protocols.network import Network
 from hushrec.protocols.shares.sealing import SignedNotice, SignedRelease, decode
@@ -17,7 +17,7 @@ class Follower:
     def open(self, wanted: Opening) -> None:
         raise self._not_leading()
 
-    def close(self, *, abandon: bool) -> None:
+    def close(self, wanted: Closing) -> None:
         raise self._not_leading()
 
     def tick(self) -> None:

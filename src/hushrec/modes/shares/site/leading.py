@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from hushrec.errors import RefusedError, UnavailableError
-from hushrec.modes.shares.forms import Opening, State
+from hushrec.modes.shares.forms import Closing, Opening, State
 from hushrec.modes.shares.site import pool
 from hushrec.modes.shares.site.book import Book, Round
 from hushrec.privacy.budget import YEAR, Spend
@@ -41,15 +41,20 @@ class Leader:
             if latest is None or latest.finished:
                 self._open_next(wanted)
 
-    def close(self, *, abandon: bool) -> None:
-        """The next round of the same cycle opens straight away."""
+    def close(self, wanted: Closing) -> None:
+        """The cycle's next round opens straight away, and a repeated command must not close it."""
         with self._lock:
             with suppress(UnavailableError):  # the close is noted, and waits for the nodes
                 self._catch_up()
             if (latest := self._book.latest) is None or latest.finished:
                 raise RefusedError("no round is open; `hushrec round open` opens one")
-            self._book.record(latest.signed, "abandoned" if abandon else "closing")
-            self._in_step = self._in_step and not abandon
+            if wanted.round not in (None, latest.notice.number):
+                raise RefusedError(
+                    f"the latest round is {latest.notice.number}, not {wanted.round}; look at the"
+                    " rounds again"
+                )
+            self._book.record(latest.signed, "abandoned" if wanted.abandon else "closing")
+            self._in_step = self._in_step and not wanted.abandon
             try:
                 self._catch_up()
                 self._finish()

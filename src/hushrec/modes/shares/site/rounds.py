@@ -1,13 +1,12 @@
 """A site's place in a network: its book of rounds, its tickets and its road to the nodes."""
 
-import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 from hushrec.client.transport import Transport
-from hushrec.errors import HushrecError, RefusedError
-from hushrec.modes.shares.forms import Closing, NodeHealth, RoundSummary, SealedUpload
+from hushrec.errors import HushrecError
+from hushrec.modes.shares.forms import NodeHealth, RoundSummary, SealedUpload
 from hushrec.modes.shares.site.book import Book
 from hushrec.modes.shares.site.following import Follower
 from hushrec.modes.shares.site.leading import Leader
@@ -33,18 +32,6 @@ class Rounds:
         )
         self._driver = remote_driver(home, network)
         self._relay = Relay(self._driver)
-        self._closing = threading.Lock()
-
-    def close(self, wanted: Closing) -> None:
-        """Closing opens the cycle's next round, which a repeated command must not close too."""
-        with self._closing:
-            latest = self.book.latest
-            if wanted.round is not None and latest and latest.notice.number != wanted.round:
-                raise RefusedError(
-                    f"the latest round is {latest.notice.number}, not {wanted.round}; look at the"
-                    " rounds again"
-                )
-            self.runner.close(abandon=wanted.abandon)
 
     def health(self) -> list[NodeHealth]:
         with ThreadPoolExecutor(len(self.network.nodes)) as pool:

@@ -64,7 +64,7 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
     @post("/round/close", **needing(site, "rounds"))
     def close_round(data: forms.Closing) -> forms.Status:
         """Close the open round, serve a model that includes it, and open the next of its cycle."""
-        rounds().close(data)
+        rounds().runner.close(data)
         showcase.refit()
         return status()
 
