@@ -4,11 +4,13 @@ import logging
 import os
 import socket
 from contextlib import closing
+from typing import Any
 
 import uvicorn
 
 from hushrec.errors import InputError
 from hushrec.service.app import application
+from hushrec.service.metrics import App
 from hushrec.site.chores import log
 from hushrec.store.home import SETTINGS, Home, check_listening
 
@@ -24,17 +26,10 @@ def serve(home: Home) -> None:
         closing(home.open_database()) as database,
     ):
         tls = settings.tls_certificate
-        config = uvicorn.Config(
+        config = configured(
             application(home, database),
-            interface="asgi3",
             ssl_certfile=home.folder / tls if tls else None,
             ssl_keyfile=home.folder / settings.tls_key if tls and settings.tls_key else None,
-            access_log=False,  # an address beside the items that it asked about is a history
-            log_config=None,
-            server_header=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_keep_alive=30,
             timeout_graceful_shutdown=10,
         )
         try:
@@ -45,6 +40,20 @@ def serve(home: Home) -> None:
             ) from None
         log.info("%s %s is at %s", home.party.role, home.party.name, home.party.url)
         uvicorn.Server(config).run([listener])
+
+
+def configured(app: App, **options: Any) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        interface="asgi3",
+        access_log=False,  # an address beside the items that it asked about is a history
+        log_config=None,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_keep_alive=30,
+        **options,
+    )
 
 
 def _listen(host: str, port: int) -> socket.socket:

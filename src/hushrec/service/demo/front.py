@@ -11,6 +11,7 @@ import uvicorn
 
 from hushrec.service.demo.shop import PATH
 from hushrec.service.metrics import App
+from hushrec.service.server import configured
 
 _ARRIVALS = 4
 
@@ -37,18 +38,7 @@ class Front:
 @contextmanager
 def serving(front: Front, listener: socket) -> Iterator[threading.Thread]:
     """Calls wait at the listener until the server is up."""
-    config = uvicorn.Config(
-        front,
-        interface="asgi3",
-        access_log=False,
-        log_config=None,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-        timeout_keep_alive=30,
-        timeout_graceful_shutdown=2,
-    )
-    server = uvicorn.Server(config)
+    server = uvicorn.Server(configured(front, timeout_graceful_shutdown=2))
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:
