@@ -60,12 +60,10 @@ def sweep(office: Office) -> None:
     while after is not None:
         with office.database.writing() as tx:
             page = list(office.members.read_many(tx, access, after, _PAGE))
+            catalog, oldest = office.products.current(tx), office.oldest_kept
             for member in page:
-                oldest = office.oldest_kept
                 expired = {event.id for event in member.record.events if event.time < oldest}
-                if _remove(tx, member, expired) | points.recluster(
-                    tx, member, office.products.current(tx)
-                ):
+                if _remove(tx, member, expired) | points.recluster(tx, member, catalog):
                     members.write(tx, member)
             after = page[-1].id if page else None
             if not page:
