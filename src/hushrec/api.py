@@ -28,6 +28,11 @@ class Options(TypedDict, total=False):
     delta: float | None
     fraction: float | None
     base: Model | None
+    scheme: str | None
+    neighbours: int | None
+    similarity: float | None
+    minting: str | None
+    projection: int | None
 
 
 def train(events: object, *, mode: str = DEFAULT_MODE, **options: Unpack[Options]) -> Model:
@@ -37,7 +42,7 @@ def train(events: object, *, mode: str = DEFAULT_MODE, **options: Unpack[Options
     that went in. A private model names only the catalog's items, all the events' items under
     `public_items`, or else only those that many people have.
     """
-    trainer, settings = mode_named(mode), Settings(**options)
+    trainer, settings = mode_named(mode), Settings(**options).for_mode(mode)
     return trainer.train(as_histories(events, settings.catalog), settings)
 
 
@@ -66,7 +71,7 @@ def evaluate(
 
     The figures come from the events as they are, and are not themselves private.
     """
-    asked, settings = mode_named(mode), Settings(**options)
+    asked, settings = mode_named(mode), Settings(**options).for_mode(mode)
     if seed < 0:
         raise InputError(f"the seed is {seed}: give a whole number, 0 or more")
     if settings.base is not None:

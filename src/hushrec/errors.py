@@ -47,3 +47,7 @@ class VerificationError(HushrecError):
     """A signature, seal or proof does not hold, so what it covers must not be used."""
 
     status = 422
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(f"{what} needs an extra: in hushrec's folder, run pip install '.[{extra}]'")

@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from hushrec.modes.mode import Mode, RestoringMode, ServedMode
 
 DEFAULT_MODE = "shares"
-MODES = ("shares", "exact", "consent")
-_RESTORING = ("consent",)
+MODES = ("shares", "encrypted", "tokens", "consent", "cohorts", "exact")
+SERVED_MODES = MODES[:-1]
+_RESTORING = ("encrypted", "tokens", "consent", "cohorts")
+_BENEATH = {"cohorts": ("consent",)}  # whose routes a mode's site answers too
 
 
 def mode_named(name: str) -> "Mode":
@@ -30,6 +32,7 @@ def model_from(contents: "Contents") -> "Model":
     return Model(contents)
 
 
-def served_mode(name: str) -> "ServedMode":
+def served_modes(name: str) -> "list[ServedMode]":
     """Apart from the rest of the mode, since training needs no server or database."""
-    return cast("ServedMode", import_module(f"hushrec.modes.{name}.serving"))
+    names = (*_BENEATH.get(name, ()), name)
+    return [cast("ServedMode", import_module(f"hushrec.modes.{each}.serving")) for each in names]

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 
 from hushrec.errors import InputError
 from hushrec.ledger.merkle import Frontier
-from hushrec.registry import served_mode
+from hushrec.registry import SERVED_MODES, served_modes
 from hushrec.store import facts, ledger
 from hushrec.store.backup import back_up, restore
 from hushrec.store.database import metadata
@@ -30,8 +30,8 @@ def database(home):
 
 
 def test_the_migrations_give_the_tables_that_the_code_uses(database):
-    served_mode("shares")
-    served_mode("consent")
+    for mode in SERVED_MODES:
+        served_modes(mode)
     with database.reading() as tx:
         assert compare_metadata(MigrationContext.configure(tx), metadata) == []
 

@@ -11,14 +11,14 @@ from hushrec.cli.lists import show_list
 from hushrec.cli.terminal import say
 from hushrec.cli.training import ONE_PROCESS, describe, show_evaluation
 from hushrec.errors import InputError
-from hushrec.registry import DEFAULT_MODE, MODES, mode_named
+from hushrec.registry import DEFAULT_MODE, MODES, SERVED_MODES, mode_named
 
 _HISTORY = ["b1", "b2", "b206"]
 _FILES = ("loans.csv", "books.csv", "books.hush")
 
 
 def demo(
-    mode: Annotated[str, Option(metavar="M", help=" or ".join(MODES) + ".")] = DEFAULT_MODE,
+    mode: Annotated[str, Option(metavar="M", help=", ".join(MODES) + ".")] = DEFAULT_MODE,
     keep: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the sample files and the model here.")
     ] = None,
@@ -28,9 +28,9 @@ def demo(
     """Train on a made-up library, and show what comes out."""
     mode_named(mode)
     if serve:
-        if mode not in ("shares", "consent") or keep:
+        if mode not in SERVED_MODES or keep:
             raise InputError(
-                "--serve runs the shares or consent mode, in a folder that it removes afterwards"
+                "--serve runs any mode but exact, in a folder that it removes afterwards"
             )
         from hushrec.cli.trial import run_trial
 

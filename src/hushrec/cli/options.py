@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -114,7 +114,7 @@ class CatalogFile(CatalogReading):
 
 @dataclass
 class Training:
-    mode: Annotated[str, Option(metavar="M", help=" or ".join(MODES) + ".")] = DEFAULT_MODE
+    mode: Annotated[str, Option(metavar="M", help=", ".join(MODES) + ".")] = DEFAULT_MODE
     model: Annotated[
         Text, Option(metavar="NAME", help="ease, popular, or another of the mode's.")
     ] = None
@@ -132,18 +132,22 @@ class Training:
     ] = None
     base: Annotated[Path | None, Option(metavar="MODEL", help="Build on this model.")] = None
     delta: Annotated[float | None, Option(metavar="D", help="At most 1e-6.")] = None
+    scheme: Annotated[Text, Option(metavar="S", help="encrypted: bfv, elgamal or paillier.")] = None
+    neighbours: Annotated[
+        int | None, Option(metavar="K", help="encrypted: about so many.  [default: 200]")
+    ] = None
+    similarity: Annotated[
+        float | None, Option(metavar="COSINE", help="encrypted: all neighbours this near.")
+    ] = None
+    minting: Annotated[Text, Option(metavar="HOW", help="tokens: keyed or random.")] = None
+    projection: Annotated[
+        int | None, Option(metavar="X", help="cohorts: compare members on X items.")
+    ] = None
 
     def options(self, catalog: "hushrec.Catalog | None") -> "Options":
-        return {
-            "model": self.model,
-            "catalog": catalog,
-            "public_items": self.public_items,
-            "epsilon": self.epsilon,
-            "working_set": self.working_set,
-            "delta": self.delta,
-            "fraction": self.fraction,
-            "base": None if self.base is None else hushrec.load(self.base),
-        }
+        own = {name: value for name, value in vars(self).items() if name != "mode"}
+        base = None if self.base is None else hushrec.load(self.base)
+        return cast("Options", own | {"catalog": catalog, "base": base})
 
 
 @dataclass

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 from hushrec.cli.options import Folder, Json, Text, check_output
 from hushrec.cli.terminal import note, print_json, say, table
 from hushrec.errors import InputError
+from hushrec.registry import SERVED_MODES
 
 Epsilon = Annotated[float, Option(metavar="E", help="The budget for each account and year.")]
 People = Annotated[int, Option(metavar="N", min=1, help="The most people expected; it fixes δ.")]
@@ -22,7 +23,7 @@ keys = Typer(name="keys", help="Manage API keys, and rotate a party's own keys."
 def init(
     folder: Folder,
     role: Annotated[str, Option(metavar="site|node", help="What this party is.")] = "site",
-    mode: Annotated[str, Option(metavar="M", help="shares or consent.")] = "shares",
+    mode: Annotated[str, Option(metavar="M", help=", ".join(SERVED_MODES) + ".")] = "shares",
     name: Annotated[Text, Option(metavar="TEXT", help="[default: the folder's]")] = None,
     url: Annotated[Text, Option(metavar="ADDRESS", help="Where others reach it.")] = None,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where it listens.")] = "127.0.0.1",
@@ -34,10 +35,10 @@ def init(
     """Make a party's folder, with its own keys and database."""
     from hushrec.store.home import CARD, NETWORK, create_home
 
-    if (mode, role) not in (("shares", "site"), ("shares", "node"), ("consent", "site")):
-        raise InputError(
-            "a party is a site or a node in --mode shares, or a site in --mode consent"
-        )
+    if mode not in SERVED_MODES:
+        raise InputError(f"no party serves --mode {mode}; choose from {', '.join(SERVED_MODES)}")
+    if role != "site" and (role != "node" or mode not in ("shares", "encrypted")):
+        raise InputError("a party is a site, or a node in --mode shares or encrypted")
     name = name or re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or role
     options = {
         "mode": mode,
@@ -109,7 +110,7 @@ def restore(
     from hushrec.store import backup as backups
 
     home = backups.restore(path, folder, database, erasures or erasures_lost)
-    if home.settings.mode == "consent":
+    if home.settings.holds_members:
         from hushrec.modes.consent import forgetting
         from hushrec.modes.consent.office import Office
 

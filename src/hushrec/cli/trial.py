@@ -11,18 +11,12 @@ from hushrec.errors import UnavailableError
 from hushrec.service.demo.running import Demo, open_demo
 from hushrec.service.demo.shop import PATH
 
-_WARNINGS = {
-    "shares": "This is a trial. One owner runs all three nodes here, which protects nothing.",
-    "consent": "This is a trial. In the consent mode the operator can read every member's history.",
-}
-
 
 def run_trial(mode: str, port: int) -> None:
     for ending in "SIGTERM", "SIGHUP":  # so that the servers are stopped too
         if hasattr(signal, ending):
             signal.signal(getattr(signal, ending), lambda *_: sys.exit(0))
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    say(_WARNINGS[mode])
     with (
         tempfile.TemporaryDirectory(prefix="hushrec-") as folder,
         open_demo(mode, port, Path(folder), say) as demo,
@@ -40,9 +34,6 @@ def _invite(demo: Demo) -> None:
     say(f"  The console: {url}/web/console/")
     say(f"  Sign in to the console with this key: {demo.console_key}")
     say("Or try:")
-    if demo.site.network:
-        say(f"  curl '{url}/v1/similar?item=b1'")
-        say(f"  hushrec round status --site {demo.site.folder}")
-    else:
-        say(f'  curl {url}/v1/lists -d \'{{"company": "bookshop", "basket": ["b1"]}}\'')
+    for command in demo.commands:
+        say(f"  {command}")
     say(f"  hushrec ledger verify {url} --pins {demo.pins}")

@@ -3,7 +3,7 @@
 import decimal
 import sys
 
-from hushrec.errors import InputError
+from hushrec.errors import missing_extra
 
 # py_ecc, under web3, raises the recursion limit so far that a deeply nested request would overflow
 # the stack and kill the server. Vyper puts in a decimal context of its own.
@@ -16,9 +16,7 @@ try:
     from web3.providers import JSONBaseProvider
     from web3.utils import get_create_address
 except ImportError:
-    raise InputError(
-        "a chain needs an extra: in hushrec's folder, run pip install '.[chain]'"
-    ) from None
+    raise missing_extra("a chain", "chain") from None
 finally:
     sys.setrecursionlimit(_recursion_limit)
     decimal.setcontext(_decimal_context)

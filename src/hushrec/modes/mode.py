@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 
     from hushrec.site.site import Site
 
+_OWNERS = {
+    "scheme": "encrypted",
+    "neighbours": "encrypted",
+    "similarity": "encrypted",
+    "minting": "tokens",
+    "projection": "cohorts",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -27,6 +35,17 @@ class Settings:
     delta: float | None = None
     fraction: float | None = None  # of the year's budget
     base: Model | None = None  # an earlier model, whose releases and spending carry over
+    scheme: str | None = None  # of homomorphic encryption
+    neighbours: int | None = None  # about how many members stand behind an answer
+    similarity: float | None = None  # a fixed threshold for a neighbour, instead of their number
+    minting: str | None = None  # how items get their tokens
+    projection: int | None = None  # how many items members are compared on
+
+    def for_mode(self, mode: str) -> "Settings":
+        for option, owner in _OWNERS.items():
+            if getattr(self, option) is not None and mode != owner:
+                raise InputError(f"--{option} is for --mode {owner}; drop it, or use that mode")
+        return self
 
     def model_among(self, mode: str, names: list[str]) -> str | None:
         if self.model is not None and self.model not in names:

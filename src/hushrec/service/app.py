@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from hushrec import client
 from hushrec.client.transport import Problem
 from hushrec.errors import HushrecError
-from hushrec.registry import served_mode
+from hushrec.registry import served_modes
 from hushrec.service.metrics import App, measured
 from hushrec.site.chores import described, log
 from hushrec.site.cross_origin import cross_origin
@@ -32,7 +32,9 @@ WEB = Path(client.__file__).with_name("web")
 def application(home: Home, database: Database) -> App:
     _log_network(home, database)
     site = Site(home, database)
-    own_routes = served_mode(home.settings.mode).routes(site)
+    own_routes = [
+        router for mode in served_modes(home.settings.mode) for router in mode.routes(site)
+    ]
     if home.party.role == "site":
         own_routes = [*own_routes, web_routes(WEB)]
     if (home.folder / CHAIN).exists():

@@ -113,7 +113,7 @@ def create_home(folder: Path, name: str, role: str, url: str, **options: object)
             save_bytes(folder / TLS_CERTIFICATE, certificate.encode())
             save_bytes(folder / TLS_KEY, key.encode())
         save_bytes(folder / SETTINGS, settings.as_toml(role).encode())
-        if settings.mode == "consent":
+        if settings.holds_members:
             save_bytes(folder / ERASURES, f"hushrec-erasures 1 {fresh_seed().hex()}\n".encode())
         write_document(folder / KEYS, keys)
         write_document(folder / CARD, party, public=True)

@@ -15,7 +15,7 @@ DEFAULT_PEOPLE = 100_000
 
 
 class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    mode: Literal["shares", "consent"] = "shares"
+    mode: Literal["shares", "encrypted", "tokens", "consent", "cohorts"] = "shares"
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=1, le=65535)] = 8700
     tls_certificate: str = ""
@@ -37,6 +37,10 @@ class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     @property
     def budget(self) -> Budget:
         return Budget.for_people(self.epsilon, self.people)
+
+    @property
+    def holds_members(self) -> bool:
+        return self.mode in ("consent", "cohorts")
 
     def as_toml(self, role: str) -> str:
         comments = _COMMENTS | (_SITE_COMMENTS[self.mode] if role == "site" else {})
@@ -65,7 +69,13 @@ _CONSENT_COMMENTS = {
     "refresh_seconds": "\n# The least time between fits to new events\n",
     "retention_days": "\n# Older events are deleted\n",
 }
-_SITE_COMMENTS = {"shares": _SHARES_COMMENTS, "consent": _CONSENT_COMMENTS}
+_SITE_COMMENTS = {
+    "shares": _SHARES_COMMENTS,
+    "encrypted": {},
+    "tokens": {},
+    "consent": _CONSENT_COMMENTS,
+    "cohorts": _CONSENT_COMMENTS,
+}
 
 
 def read_settings(path: Path) -> ServerSettings:

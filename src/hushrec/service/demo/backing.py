@@ -1,10 +1,9 @@
-"""What the shop needs from the servers behind it, in either mode."""
+"""What the shop needs from the servers behind it, in any mode."""
 
 from typing import NamedTuple, Protocol
 
 import msgspec
 
-from hushrec.client.pins import Pins
 from hushrec.data.catalog import Catalog
 from hushrec.data.histories import Histories
 from hushrec.store import ledger
@@ -34,7 +33,8 @@ class Holding(msgspec.Struct):
 
 
 class Backing(Protocol):
-    pins: Pins
+    pins: object  # the document that the shop's page pins
+    commands: list[str]  # for the visitor to try in a terminal
 
     def ticket(self, customer: str) -> str:
         """Ask the site, with the shop's API key."""

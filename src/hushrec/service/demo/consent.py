@@ -5,13 +5,13 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from hushrec.client.pins import Pins
 from hushrec.client.transport import Transport
 from hushrec.errors import UnavailableError
 from hushrec.modes.consent import companies, forms, membership
 from hushrec.modes.consent.office import Office
 from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, newest_entries, stored
 from hushrec.service.demo.shop import PATH
+from hushrec.service.demo.stage import Stage
 from hushrec.site.member_record import PURPOSES
 from hushrec.site.members import members
 from hushrec.store.database import Database
@@ -24,12 +24,28 @@ _OFFERS = {
     "tenth": forms.Offer("A tenth off your next book", 25),
 }
 _FIT_SECONDS = 120
+WARNING = "In the consent mode the operator can read every member's history."
+READERS = 600
+
+
+def set_up(stage: Stage) -> "ConsentBacking":
+    stage.say(f"Starting a site, which {READERS:,} made-up customers join.")
+    stage.add_site("consent")
+    sample = stage.sample(READERS)
+    backing = ConsentBacking(stage.home, stage.database, sample)
+    stage.serve()
+    backing.await_model(sample.catalog.ids[:20])
+    return backing
 
 
 class ConsentBacking:
     def __init__(self, home: Home, database: Database, sample: Sample) -> None:
         """Enrols the earlier customers. Do it before the site serves, so that it fits only once."""
-        self.pins, self._office = Pins(home.party, None), Office(home, database)
+        self._url, self._office = home.party.url, Office(home, database)
+        self.pins: object = home.party
+        self.commands = [
+            f'curl {self._url}/v1/lists -d \'{{"company": "{SHOP}", "basket": ["b1"]}}\''
+        ]
         company = forms.Terms(SHOP, home.party.url, _POINTS_A_LIST, _DAILY_CAP, _OFFERS)
         books = [replace(item, link=PATH) for item in sample.catalog]
         with database.writing() as tx:
@@ -45,7 +61,7 @@ class ConsentBacking:
     def await_model(self, basket: list[str]) -> None:
         """Until a list for this basket gives a reason. Asking keeps nothing but a hash."""
         wish, deadline = forms.Wish(SHOP, basket=basket), time.monotonic() + _FIT_SECONDS
-        with closing(Transport(self.pins.party.url)) as site:
+        with closing(Transport(self._url)) as site:
             while not any(site.call("POST", "/v1/lists", wish, reply=forms.Served).because):
                 if time.monotonic() > deadline:
                     raise UnavailableError("the site fitted no model; run the demo again")
@@ -56,7 +72,7 @@ class ConsentBacking:
             f"/v1/companies/{SHOP}/invitations",
             forms.CustomerEvents(_account(customer)),
         )
-        with closing(Transport(self.pins.party.url, key=self._key)) as site:
+        with closing(Transport(self._url, key=self._key)) as site:
             issued: forms.Ticket = site.call("POST", path, invited, reply=forms.Ticket)
         return issued.ticket
 

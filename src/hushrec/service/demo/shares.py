@@ -11,29 +11,54 @@ from hushrec.modes.shares import forms
 from hushrec.modes.shares.contributing import OpenRound, contribute
 from hushrec.modes.shares.node import records
 from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, stored
+from hushrec.service.demo.stage import Stage
+from hushrec.service.trial import NODE_NAMES, free_ports
 from hushrec.site import api_keys
 from hushrec.site.backups import backups
 from hushrec.site.tickets import read_ticket
 from hushrec.store.database import Database
 from hushrec.store.home import Home
 
+WARNING = "One owner runs all three nodes here, which protects nothing."
+READERS = 2000  # noise needs more people than a floor of five does
+
+
+def set_up(stage: Stage) -> "SharesBacking":
+    stage.say("Starting three nodes and a site.")
+    stage.add_site("shares")
+    for name, port in zip(NODE_NAMES, free_ports(len(NODE_NAMES)), strict=True):
+        stage.trial.add(name, "node", port)
+    stage.trial.join(READERS)
+    stage.launch(*NODE_NAMES)
+    sample = stage.sample(READERS)
+    stage.serve()
+    stage.trial.wait(*NODE_NAMES)
+    nodes = {name: stage.database_of(name) for name in NODE_NAMES}
+    backing = SharesBacking(stage.home, stage.database, nodes)
+    backing.run_first_cycle(sample, stage.say)
+    return backing
+
 
 class SharesBacking:
     def __init__(self, home: Home, database: Database, nodes: Mapping[str, Database]) -> None:
-        self.pins, self._home, self._nodes = Pins(home.party, home.network), home, nodes
-        self._database = database
+        self._home, self._nodes, self._database = home, nodes, database
+        self.pins: object = home.network
+        self.commands = [
+            f"curl '{home.party.url}/v1/similar?item=b1'",
+            f"hushrec round status --site {home.folder}",
+        ]
         with database.writing() as tx:
             self._key = api_keys.add(tx, SHOP, ["tickets"])
 
     def run_first_cycle(self, sample: Sample, say: Callable[[str], None]) -> None:
         """The earlier customers contribute, and the next round is left open."""
-        readers = len(sample.histories.users)
+        readers, pins = len(sample.histories.users), Pins(self._home.party, self._home.network)
         with closing(Transport(self._home.party.url, key=self._home.owner_key)) as site:
             site.call("PUT", "/v1/catalog", {"items": sample.catalog.items})
             status = site.call("POST", "/v1/round/open", forms.Opening(0.75), reply=forms.Status)
             while (last := status.rounds[-1]).state == "open":
                 say(f"Round {last.number}, {last.kind}: {readers:,} made-up readers contribute.")
-                contribute(OpenRound.fetch(site, self.pins), sample.histories)
+                contribute(OpenRound.fetch(site, pins), sample.histories)
                 status = site.call("POST", "/v1/round/close", forms.Closing(), reply=forms.Status)
             site.call("POST", "/v1/round/open", forms.Opening())
         say("The model is released, and a new round is open for you to contribute to.")

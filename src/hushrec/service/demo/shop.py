@@ -20,6 +20,7 @@ from hushrec.data.catalog import Catalog
 from hushrec.errors import DeniedError, HushrecError
 from hushrec.service.demo.backing import SHOP, Backing, Fact, Holding
 from hushrec.site.routes.web import PAGE_HEADERS
+from hushrec.store.home import Home
 
 PATH = "/shop/"
 _COOKIE = "bookshop"
@@ -42,9 +43,11 @@ class Session:
     ticket: str = ""
 
 
-def shop(mode: str, backing: Backing, catalog: Catalog, arrivals: Iterable[str]) -> Litestar:
+def shop(
+    home: Home, warning: str, backing: Backing, catalog: Catalog, arrivals: Iterable[str]
+) -> Litestar:
     """`arrivals` are the latest requests that browsers made to the site."""
-    origin, sessions = backing.pins.party.url, dict[str, Session]()
+    origin, sessions = home.party.url, dict[str, Session]()
     own_files = files("hushrec.service.demo")
 
     def own_page_only(connection: ASGIConnection[Any, Any, Any, Any], _route: object) -> None:
@@ -72,9 +75,14 @@ def shop(mode: str, backing: Backing, catalog: Catalog, arrivals: Iterable[str])
     @get("/start", sync_to_thread=False)
     def start(request: Visit) -> dict[str, object]:
         """The whole catalog comes at once, so that browsing it tells no server anything."""
-        pins, customer = backing.pins.network or backing.pins.party, session_of(request).customer
-        books = catalog.items
-        return {"mode": mode, "company": SHOP, "pins": pins, "customer": customer, "books": books}
+        return {
+            "mode": home.settings.mode,
+            "warning": warning,
+            "company": SHOP,
+            "pins": backing.pins,
+            "customer": session_of(request).customer,
+            "books": catalog.items,
+        }
 
     @post("/sign-in", status_code=200, sync_to_thread=False)
     def sign_in(request: Visit, data: SignIn) -> Response[None]:

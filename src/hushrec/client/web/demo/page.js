@@ -2,10 +2,11 @@
 
 /**
  * @typedef {{id: string, title: string, categories: string[]}} Book
- * @typedef {{mode: string, company: string, pins: any, customer: string, books: Book[]}} Start
+ * @typedef {{mode: string, warning: string, company: string, pins: any, customer: string,
+ *   books: Book[]}} Start
  * @typedef {{id: string, title: string, because: string[]}} Suggestion
  *
- * @typedef {object} Reader The visitor, as the shop sees them in either mode.
+ * @typedef {object} Reader The visitor, as the shop sees them in any mode.
  * @property {() => Promise<Set<string>>} liked
  * @property {(id: string, liked: boolean) => Promise<void>} setLiked
  * @property {(n: number) => Promise<{items: Suggestion[], note: string}>} list

@@ -9,17 +9,11 @@ import { Panel } from "./panel.js";
 import { Shelves } from "./shelves.js";
 
 const LISTED = 6;
-/** @type {Record<string, string>} */
-const WARNINGS = {
-  shares: "One owner runs all three nodes here, which protects nothing.",
-  consent: "In the consent mode the operator can read every member's history.",
-};
 
 /** @type {import("./page.js").Start} */
 const start = await askShop("GET", "start");
-const { openReader } = await (start.mode === "consent"
-  ? import("./consent.js")
-  : import("./shares.js"));
+/** @type {{openReader: typeof import("./shares.js").openReader}} */
+const { openReader } = await import(`./${start.mode}.js`);
 const memberPage = /** @type {MemberPage} */ (document.querySelector(MemberPage.tag));
 const signInDialog = /** @type {HTMLDialogElement} */ (byId("sign-in"));
 const panel = new Panel((work) => work().catch(showProblem));
@@ -103,8 +97,7 @@ async function signOut() {
   await become("");
 }
 
-byId("trial").textContent =
-  `A hushrec demo, with made-up books and customers. ${WARNINGS[start.mode]}`;
+byId("trial").textContent = `A hushrec demo, with made-up books and customers. ${start.warning}`;
 byId("cancel").onclick = () => signInDialog.close();
 byId("sign-in-form").onsubmit = (event) => {
   event.preventDefault();

@@ -4,7 +4,9 @@ import { Controls } from "./controls.js";
 import { element, keepingFocus } from "./dom.js";
 
 /**
- * @typedef {import("./consent.js").ConsentSubject | import("./shares.js").SharesSubject} Subject
+ * @typedef {{cards: (controls: Controls, naming: Naming) => Promise<HTMLElement[]>}} OwnCards
+ * @typedef {import("./consent.js").ConsentSubject | import("./shares.js").SharesSubject
+ *   | OwnCards} Subject
  * @typedef {{titleOf?: (id: string) => string}} Naming
  */
 
@@ -68,9 +70,11 @@ export class MemberPage extends HTMLElement {
     const subject = this.#subject;
     if (!subject) return;
     const cards =
-      "visitor" in subject
-        ? await (await import("./consent.js")).cards(subject, this.#controls)
-        : await (await import("./shares.js")).cards(subject, this.#controls);
+      "cards" in subject
+        ? await subject.cards(this.#controls, subject)
+        : "visitor" in subject
+          ? await (await import("./consent.js")).cards(subject, this.#controls)
+          : await (await import("./shares.js")).cards(subject, this.#controls);
     keepingFocus(this.#cards, cards, this.#heading);
   }
 }
