@@ -17,6 +17,10 @@ PARTS = (
     "pooled",
     "consent",
     "browser",
+    "encrypted",
+    "tokens",
+    "cohorts",
+    "tables",
 )
 
 

@@ -10,6 +10,8 @@ KINDS = [
     *(("exact", name) for name in ("ease", "rp3beta", "popular", "content")),
     *(("shares", name) for name in ("ease", "popular", "content")),
     *(("consent", name) for name in ("ease", "pearson", "clusters", "neighbours", "popular")),
+    ("tokens", "tokens"),
+    *(("cohorts", name) for name in ("tree", "projection", "hyrec")),
 ]
 HISTORY = ["b1", "b2", "b3"]
 
@@ -127,4 +129,4 @@ def test_a_saved_model_gives_the_same_lists(model, tmp_path):
     assert loaded.recommend(HISTORY, n=30) == model.recommend(HISTORY, n=30)
     assert (loaded.card, loaded.catalog.items) == (model.card, model.catalog.items)
     assert loaded.guarantee.private == (model.mode == "shares")
-    assert loaded.holds_histories == (model.card.model == "pearson")
+    assert loaded.holds_histories == (model.card.model in ("pearson", "projection", "hyrec"))

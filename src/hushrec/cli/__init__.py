@@ -7,7 +7,7 @@ import typer
 
 import hushrec
 from hushrec import progress
-from hushrec.cli import calls, demo, ledger, lists, parties, terminal, training
+from hushrec.cli import calls, demo, ledger, lists, parties, table, terminal, training, vendor
 from hushrec.errors import HushrecError
 
 app = typer.Typer(
@@ -36,7 +36,14 @@ for _command in (
     parties.restore,
 ):
     app.command()(_command)
-for _group in calls.catalog, calls.rounds, parties.keys, ledger.ledger:
+for _group in (
+    calls.catalog,
+    calls.rounds,
+    parties.keys,
+    ledger.ledger,
+    vendor.commands,
+    table.commands,
+):
     app.add_typer(_group)
 
 

@@ -1,0 +1,8 @@
+"""The encrypted mode's tables."""
+
+revision = "4"
+down_revision = "3"
+
+
+def upgrade() -> None:
+    pass

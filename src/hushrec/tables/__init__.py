@@ -1,0 +1,1 @@
+"""Protected tables, click prediction and loyalty."""
