@@ -1,6 +1,6 @@
 """What the columns of a table of events mean."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from hushrec.data.cells import read_ids, read_numbers
 from hushrec.data.event_rows import EventRows
 from hushrec.data.labels import Codes, Floats, Labels, Mask
 from hushrec.data.layouts import layout_of, order_sources
-from hushrec.data.names import find_columns, plain
+from hushrec.data.names import Usual, find_columns, plain
 from hushrec.data.packed_items import packed_columns, unpack
 from hushrec.data.table import Table
 from hushrec.data.times import read_times
@@ -19,17 +19,23 @@ from hushrec.errors import InputError
 class EventTable:
     """A table, with the column that plays each role."""
 
-    def __init__(self, table: Table, chosen: Mapping[str, str | None]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        chosen: Mapping[str, str | None],
+        required: Collection[str] = ("user", "item"),
+        more: Usual | None = None,
+    ) -> None:
         self._table = table
         self._layout = layout_of(table.header)
         # A column that the caller chose gets no stand-in.
         chosen = {**chosen, **{f"spare {role}": "" for role, name in chosen.items() if name}}
-        usual = self._layout.usual
-        self._columns = find_columns(table.name, table.header, usual, chosen, ("user", "item"))
-        if self._columns["user"] == self._columns["item"]:
+        usual = {**self._layout.usual, **(more or {})}
+        self._columns = find_columns(table.name, table.header, usual, chosen, required)
+        if self._columns["user"] == self._columns.get("item"):
             raise InputError(f"{table.name}: give --user-column and --item-column two columns")
         packed = packed_columns(table.header)
-        self._packed = packed if self._columns["item"] in packed else []
+        self._packed = packed if self._columns.get("item") in packed else []
         self._data = table.load([*self._columns.values(), *self._packed])
         self._basket = table.groups(self._columns["basket"]) if "basket" in self._columns else None
 
@@ -44,10 +50,13 @@ class EventTable:
         rows.value = self._numbers("value", rows.counted)
         if "time" in columns:
             # The dates of skipped rows also show whether the day or the month comes first.
-            times = read_times(table, columns["time"], self._data & item.filled(), dates)
-            rows.time = times[self._sources("time", ~np.isnan(times))]
+            rows.time = self._times(self._data & item.filled(), dates)
         self._count(rows)
         return rows
+
+    def _times(self, rows: Mask, dates: str | None) -> Floats:
+        times = read_times(self._table, self._columns["time"], rows, dates)
+        return times[self._sources("time", ~np.isnan(times))]
 
     def _ids(self, role: str) -> Labels:
         ids = self._id_column(role)

@@ -53,14 +53,14 @@ def checked_weights(weights: Mapping[str, float]) -> dict[str, float]:
     for kind, weight in weights.items():
         if not (math.isfinite(weight) and (weight == 0 or 1e-6 <= weight <= 1e6)):
             raise InputError(f"--weight {kind}={weight}: give 0, or from 0.000001 to 1000000")
-    return {_name(kind): float(weight) for kind, weight in weights.items()}
+    return {name_of(kind): float(weight) for kind, weight in weights.items()}
 
 
 def known_names(
     table: Table, column: int, role: str, cells: Labels, rows: Mask, known: Mapping[str, float]
 ) -> Labels:
     """The plain name in each of `cells`. One that has no weight is refused, never guessed at."""
-    names = cells.renamed(_name)
+    names = cells.renamed(name_of)
     if (unknown := rows & names.apply(lambda name: name not in known)).any():
         row = int(unknown.argmax())
         name = names[row][:40]
@@ -73,5 +73,5 @@ def known_names(
     return names
 
 
-def _name(text: str) -> str:
+def name_of(text: str) -> str:
     return plain(text) or text or BLANK
