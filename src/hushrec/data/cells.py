@@ -15,6 +15,7 @@ from hushrec.data.table import LIST_MARK, Table
 MAX_ID_LENGTH = 1_000
 
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0+")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]*)?")
 _AS_TEXT = re.compile(r'="(.*)"')
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 _SHEET_ERRORS = words("#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL!")
@@ -33,13 +34,13 @@ def clean_id(text: str) -> str:
 def read_ids(table: Table, column: int, rows: Mask) -> Labels:
     """Ids may be people's, so no message quotes one."""
     ids = table.labels(column)
-    if (damaged := ids.apply(_damage) & rows).any():
+    if (damaged := ids.apply(id_damage) & rows).any():
         row = int(damaged.argmax())
-        raise table.error(row, f"the id in {table.header[column]!r} {_damage(ids[row])}")
+        raise table.error(row, f"the id in {table.header[column]!r} {id_damage(ids[row])}")
     return ids.renamed(clean_id)
 
 
-def _damage(text: str) -> str | None:
+def id_damage(text: str) -> str | None:
     if len(text) > MAX_ID_LENGTH:
         return f"is over {MAX_ID_LENGTH:,} characters; choose a column of ids"
     if text.isalnum():
@@ -59,8 +60,8 @@ def read_numbers(table: Table, column: int, rows: Mask, *, sign_only: bool = Fal
     """An empty cell is NaN. The whole column decides whether a comma is the decimal mark."""
     labels = table.labels(column)
     filled = labels.filled() & rows
-    point: Floats = labels.apply(lambda text: _number(text, ".", ","), float)
-    comma: Floats = labels.apply(lambda text: _number(text, ",", "."), float)
+    point: Floats = labels.apply(lambda text: parse_number(text, "."), float)
+    comma: Floats = labels.apply(lambda text: parse_number(text, ","), float)
     not_point, not_comma = filled & np.isnan(point), filled & np.isnan(comma)
     table.refuse(not_point & not_comma, column, "is not a number; correct it or leave it empty")
     if not_point.any() != not_comma.any():
@@ -72,7 +73,11 @@ def read_numbers(table: Table, column: int, rows: Mask, *, sign_only: bool = Fal
     return np.where(not_point, comma, point)
 
 
-def _number(text: str, decimal: str, thousands: str) -> float:
+def parse_number(text: str, decimal: str) -> float:
+    """NaN unless `text` is a number with this decimal mark."""
+    if decimal == "." and _PLAIN_NUMBER.fullmatch(text):
+        return float(text)
+    thousands = "," if decimal == "." else "."
     text = re.sub(r"[\s'’$€£¥]", "", text).replace("−", "-")
     if text.startswith("(") and text.endswith(")"):  # as accountants write a negative
         text = "-" + text[1:-1]
@@ -83,6 +88,13 @@ def _number(text: str, decimal: str, thousands: str) -> float:
         return {"true": 1.0, "false": 0.0}.get(text.lower(), math.nan)
     number = float(text.replace(thousands, "").replace(decimal, "."))
     return number if math.isfinite(number) else math.nan
+
+
+def parse_flag(text: str) -> bool | None:
+    """None unless `text` is a way to write yes or no."""
+    text = clean_id(text)
+    word = plain(text) if text.isalnum() else ""
+    return word in _YES if word in _YES + _NO else None
 
 
 def read_flags(table: Table, column: int, rows: Mask, *, empty: bool = False) -> Mask:

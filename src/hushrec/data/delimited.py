@@ -2,11 +2,12 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
+from hushrec.data.files import write_pieces
 from hushrec.data.names import header_row
 from hushrec.data.table import Scan
 from hushrec.errors import InputError
@@ -27,26 +28,26 @@ _READ_CSV = f"""read_csv($path, columns = $columns, delim = $separator, skip = $
 
 def scan_text(
     name: str,
-    text: bytes,
+    text: Iterator[bytes],
     copy: Path,
     expected: Collection[str],
     separator: str | None,
     skip: int | None,
 ) -> Scan:
     """Find the header among the first lines of `text`; its commonest separator is the file's."""
-    lines = _first_lines(name, text, HEADER_WITHIN if skip is None else skip + 1)
+    head, lines = _first_lines(name, text, HEADER_WITHIN if skip is None else skip + 1)
     if skip is None:
         skip = header_row([_cells(line, separator) for line in lines], expected)
     if skip >= len(lines):
         raise InputError(f"{name}: no line is left for a header; lower --skip")
     start = sum(len(line.encode()) + 1 for line in lines[:skip])
     separator = separator or _separator(lines[skip])
-    return scan_rows(name, text[start:], copy, separator, first_line=skip + 1)
+    return scan_rows(name, chain([head[start:]], text), copy, separator, first_line=skip + 1)
 
 
 def scan_rows(
     name: str,
-    text: bytes,
+    text: Iterable[bytes],
     copy: Path,
     separator: str,
     *,
@@ -55,7 +56,7 @@ def scan_rows(
     quote: str = '"',
 ) -> Scan:
     """Scan `text`, which starts with its header unless one is given."""
-    copy.write_bytes(text)
+    write_pieces(copy, text)
     records = _Records(copy, separator, quote, first_line)
     skip = int(header is None)
     header = next(iter(records), (0, []))[1] if header is None else header
@@ -87,12 +88,19 @@ def scan_rows(
     )
 
 
-def _first_lines(name: str, text: bytes, count: int) -> list[str]:
-    lines = [line[1] for line in islice(re.finditer(rb"(?!\Z)(.*)\n?", text), count)]
+def _first_lines(name: str, text: Iterator[bytes], count: int) -> tuple[bytes, list[str]]:
+    """As much of `text` as holds its first `count` lines, and those lines."""
+    pieces = []
+    wanted = count
+    while wanted > 0 and (piece := next(text, None)) is not None:
+        pieces.append(piece)
+        wanted -= piece.count(b"\n") or bool(piece)
+    head = b"".join(pieces)
+    lines = [line[1] for line in islice(re.finditer(rb"(?!\Z)(.*)\n?", head), count)]
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE_BYTES:
             raise InputError(f"{name}, line {number}: {_TOO_LONG}")
-    return [line.decode() for line in lines]
+    return head, [line.decode() for line in lines]
 
 
 def _separator(line: str) -> str:

@@ -1,60 +1,101 @@
-"""A file's bytes, and its text as UTF-8, which takes less memory than a Python string."""
+"""A file's bytes, and its text as UTF-8, a piece at a time so that memory need not hold it."""
 
 import codecs
 import gzip
-import re
+import io
 import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-
-import charset_normalizer
 
 from hushrec.errors import InputError
 
 MAX_FILE_BYTES = 2**31
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+PIECE_BYTES = 2**22
 
 
-def read_bytes(name: str) -> bytes:
-    """The content of a file, with gzip undone."""
-    path = Path(name).expanduser()
+def read_pieces(name: str, *, limited: bool = True) -> Iterator[bytes]:
+    """The content of a file, with gzip undone. Whoever will hold it all asks for it `limited`."""
+    path, size = Path(name).expanduser(), 0
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size <= MAX_FILE_BYTES else None
+            stored = path.stat().st_size
+            while piece := file.read(PIECE_BYTES):
+                size += len(piece)
+                if limited and max(size, stored) > MAX_FILE_BYTES:
+                    raise InputError(
+                        f"{name}: holds over 2 GiB; export fewer columns or a shorter period"
+                    )
+                yield piece
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{name}: not a complete gzip file; copy or compress it again") from None
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}; check the path") from None
-    if data is None or len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{name}: holds over 2 GiB; export fewer columns or a shorter period")
-    return data
 
 
-def read_utf8(name: str, encoding: str | None) -> bytes:
-    """The text of a file, with a line feed at the end of each line."""
-    text = read_bytes(name)
-    text = _detected(name, text) if encoding is None else _declared(name, text, encoding)
-    text = text.removeprefix(codecs.BOM_UTF8)
-    if b"\0" in text:
-        raise InputError(f"{name}: not text; unpack it, correct its suffix, or give --encoding")
-    if not text or text.isspace():
-        raise InputError(f"{name}: the file is empty, with no events or items; export it again")
-    return re.sub(rb"\r(?!\n)", b"\n", text).replace(b"\r", b"") if b"\r" in text else text
-
-
-def _detected(name: str, data: bytes) -> bytes:
-    # Ids look like noise, so the first encoding that fits wins, however odd its text is.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
-    if not matches:
-        raise InputError(f"{name}: not UTF-8, UTF-16 or Windows-1252 text; give --encoding")
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
-    return data if match.encoding == "utf_8" else str(match).encode()
-
-
-def _declared(name: str, data: bytes, encoding: str) -> bytes:
+def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
     try:
-        return data.decode(encoding).encode()
-    except LookupError:
+        with path.open("wb") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise no_room(error) from None
+
+
+def no_room(error: OSError) -> InputError:
+    return InputError(f"a temporary file failed ({error.strerror}); set TMPDIR to a roomier folder")
+
+
+def as_utf8(name: str, pieces: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
+    """Text with a line feed at the end of each line. A piece ends with a line, if it holds one."""
+    newlines, rest, blank = io.IncrementalNewlineDecoder(None, translate=True), "", True
+    for text in _decoded(name, pieces, encoding):
+        if "\0" in text:
+            raise InputError(f"{name}: not text; unpack it, correct its suffix, or give --encoding")
+        if blank:
+            text = text.removeprefix("\ufeff")
+            blank = not text.strip()
+        text = rest + newlines.decode(text)
+        end = text.rfind("\n") + 1 or (len(text) if len(text) > PIECE_BYTES else 0)
+        yield text[:end].encode(errors="replace")
+        rest = text[end:]
+    if blank:
+        raise InputError(f"{name}: the file is empty, with no events or items; export it again")
+    yield (rest + newlines.decode("", final=True)).encode(errors="replace")
+
+
+def _decoded(name: str, pieces: Iterable[bytes], declared: str | None) -> Iterator[str]:
+    """Without a declared encoding, the first piece that is not plain ASCII settles it."""
+    decoder, line = None if declared is None else _decoder(declared), 1
+    try:
+        for piece in pieces:
+            if decoder is None and not piece.isascii():
+                decoder = _decoder(_detected(piece))
+            yield piece.decode() if decoder is None else decoder.decode(piece)
+            line += piece.count(b"\n")
+        yield "" if decoder is None else decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object.count(b"\n", 0, error.start)
+        if declared:
+            problem = f"not {declared} text; change --encoding"
+        else:
+            problem = "not UTF-8, UTF-16 or Windows-1252 text throughout; give --encoding"
+        raise InputError(f"{name}, line {line}: {problem}") from None
+
+
+def _detected(piece: bytes) -> str:
+    # Ids look like noise, so the first encoding that fits wins, however odd its text is.
+    if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    try:
+        _decoder("utf_8").decode(piece, final=len(piece) < PIECE_BYTES)
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf_8"
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "a".encode(encoding)  # refuses codecs that are not for text, such as zip
+        return codecs.getincrementaldecoder(encoding)()
+    except (LookupError, ValueError):
         raise InputError(f"--encoding {encoding!r} is unknown; try utf-8 or cp1252") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: not {encoding} text; change --encoding") from None

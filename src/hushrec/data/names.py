@@ -46,7 +46,11 @@ def find_columns(
     required: Collection[str],
 ) -> dict[str, int]:
     """Each role's place in `header`. A role that is chosen as "" has no column."""
-    found = {role: _chosen(source, header, role, name) for role, name in chosen.items() if name}
+    found = {
+        role: place_of(source, header, name, f"--{role}-column")
+        for role, name in chosen.items()
+        if name
+    }
     names = [plain(name) for name in header]
     free = {name for place, name in enumerate(names) if place not in found.values()}
     for role, candidates in usual.items():
@@ -63,12 +67,13 @@ def find_columns(
     return {role: found[role] for role in usual if role in found}
 
 
-def _chosen(source: str, header: Sequence[str], role: str, name: str) -> int:
+def place_of(source: str, header: Sequence[str], name: str, option: str) -> int:
+    """Where the column is that a user named with `option`."""
     exact = [place for place, held in enumerate(header) if held == name]
-    alike = [place for place, held in enumerate(header) if plain(held) == plain(name)]
-    if not alike:
+    alike = [place for place, held in enumerate(header) if plain(held) == plain(name) != ""]
+    if not (exact or alike):
         raise InputError(
-            f"{source}: there is no column {name!r}; give --{role}-column one of {_listed(header)}"
+            f"{source}: there is no column {name!r}; give {option} one of {_listed(header)}"
         )
     return _only(source, header, exact or alike)
 

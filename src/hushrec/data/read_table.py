@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import duckdb
 
 from hushrec.data.delimited import scan_rows, scan_text
-from hushrec.data.files import read_bytes, read_utf8
+from hushrec.data.files import as_utf8, read_pieces, write_pieces
 from hushrec.data.structured import scan_frame, scan_json, scan_parquet
 from hushrec.data.table import Scan, Table
 from hushrec.errors import InputError
@@ -50,11 +51,14 @@ class Format:
 
 
 @contextmanager
-def read_table(source: Any, form: Format, expected: Collection[str] = ()) -> Iterator[Table]:
+def read_table(
+    source: Any, form: Format, expected: Collection[str] = (), *, streamed: bool = False
+) -> Iterator[Table]:
     """Open a path or a frame. The header is the row that holds `expected` plain names.
 
     DuckDB reads a copy in a private folder, which is removed on the way out. So it sees only
-    UTF-8, and never a file name that it could take for a pattern or an address.
+    UTF-8, and never a file name that it could take for a pattern or an address. A file that
+    will be `streamed`, and not loaded, may have any size.
     """
     is_path = isinstance(source, str | os.PathLike)
     if not is_path and not (hasattr(source, "shape") and hasattr(source, "columns")):
@@ -62,10 +66,13 @@ def read_table(source: Any, form: Format, expected: Collection[str] = ()) -> Ite
     name = os.fspath(source) if is_path else "the frame"
     with TemporaryDirectory(prefix="hushrec-") as folder, duckdb.connect(config=_SETTINGS) as db:
         db.execute("SET enable_progress_bar = false")
+        if streamed:
+            db.execute("SET threads = 2")  # each thread has buffers of its own
         copy = Path(folder, "table")
         try:
             if is_path:
-                scan = _scan_file(name, form, expected, copy, db)
+                pieces = read_pieces(name, limited=not streamed)
+                scan = _scan_file(name, pieces, form, expected, copy, db)
             else:
                 scan = scan_frame(source, copy, db)
             yield Table(name, db, scan)
@@ -78,32 +85,45 @@ def read_table(source: Any, form: Format, expected: Collection[str] = ()) -> Ite
 
 
 def _scan_file(
-    name: str, form: Format, expected: Collection[str], copy: Path, db: duckdb.DuckDBPyConnection
+    name: str,
+    pieces: Iterator[bytes],
+    form: Format,
+    expected: Collection[str],
+    copy: Path,
+    db: duckdb.DuckDBPyConnection,
 ) -> Scan:
     base = Path(name).name.lower().removesuffix(".gz")
     if base.endswith((".parquet", ".pq")):
-        copy.write_bytes(read_bytes(name))
+        write_pieces(copy, pieces)
         return scan_parquet(copy, db)
     if base.endswith(_WORKBOOKS):
         from hushrec.data.workbook import scan_workbook
 
-        return scan_workbook(name, read_bytes(name), copy, expected, form.sheet, form.skip)
-    text = read_utf8(name, form.encoding)
+        data = b"".join(read_pieces(name))
+        return scan_workbook(name, data, copy, expected, form.sheet, form.skip)
+    text, head = as_utf8(name, pieces, form.encoding), b""
+    while not head.strip():
+        head += next(text)
+    text = chain([head], text)
     if base.endswith(_JSON):
-        return scan_json(name, text, copy, db)
-    if scan := _scan_movielens(name, base, text, copy, form):
+        write_pieces(copy, text)
+        return scan_json(name, head, copy, db)
+    if scan := _scan_movielens(name, base, head, text, copy, form):
         return scan
     return scan_text(name, text, copy, expected, form.separator, form.skip)
 
 
-def _scan_movielens(name: str, base: str, text: bytes, copy: Path, form: Format) -> Scan | None:
+def _scan_movielens(
+    name: str, base: str, head: bytes, text: Iterator[bytes], copy: Path, form: Format
+) -> Scan | None:
     """These files have no header and no quoting."""
     ratings = ["user", "item", "rating", "timestamp"]
-    if form.separator == "::" or (base.endswith(".dat") and re.match(rb"\s*\d+::", text)):
-        is_ratings = re.match(rb"\s*[^:\n]+::[^:\n]+::[-\d.]+(::|\n|$)", text)
+    if form.separator == "::" or (base.endswith(".dat") and re.match(rb"\s*\d+::", head)):
+        is_ratings = re.match(rb"\s*[^:\n]+::[^:\n]+::[-\d.]+(::|\n|$)", head)
         header = ratings if is_ratings else ["item", "title", "genres"]
-        return scan_rows(name, text.replace(b"::", b"\x1e"), copy, "\x1e", header=header, quote="")
-    if re.fullmatch(r"u\.data|u\w\.(base|test)", base) and re.match(rb"\d+\t", text):
+        text = (piece.replace(b"::", b"\x1e") for piece in text)
+        return scan_rows(name, text, copy, "\x1e", header=header, quote="")
+    if re.fullmatch(r"u\.data|u\w\.(base|test)", base) and re.match(rb"\d+\t", head):
         return scan_rows(name, text, copy, "\t", header=ratings, quote="")
     if base == "u.item":
         header = ["item", "title", "date added", "video date", "link", "unknown genre"]

@@ -14,10 +14,12 @@ from hushrec.data.table import LIST_MARK, Scan
 from hushrec.errors import InputError
 
 
-def scan_json(name: str, text: bytes, copy: Path, database: DuckDBPyConnection) -> Scan:
-    """One object on each line, or one array of objects. Every key is a column."""
-    copy.write_bytes(text)
-    is_array = re.match(rb"\s*\[", text) is not None
+def scan_json(name: str, head: bytes, copy: Path, database: DuckDBPyConnection) -> Scan:
+    """One object on each line, or one array of objects. Every key is a column.
+
+    `copy` holds the text already, and `head` is its start.
+    """
+    is_array = re.match(rb"\s*\[", head) is not None
     objects = f"read_json_objects($path, format = '{'array' if is_array else 'newline_delimited'}')"
     # A line that is not an object gives a null key.
     keys = "CASE json_type(json) WHEN 'OBJECT' THEN json_keys(json) ELSE [NULL] END"

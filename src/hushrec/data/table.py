@@ -4,7 +4,7 @@ Nothing that a user wrote becomes SQL: columns go by number, and values are boun
 """
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from hushrec.errors import InputError
 
 LIST_MARK = "\x1f"
 """Stands before each element of a cell that was a real list in its source."""
+_CELLS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -52,19 +53,55 @@ class Table:
         # DuckDB's parallel reader, which is twice as fast, refuses a line break inside quotes.
         serial = {"parallel": False} if "parallel" in self._scan.parameters else None
         if not (self._read(columns, {}) or (serial and self._read(columns, serial))):
-            fault = self._scan.fault() or "some row is malformed; export the file again"
-            raise InputError(f"{self.name}, {fault}")
-        # The comparison spares most rows the cost of a trim.
-        empty = " AND ".join(f"c{at} < '!' AND trim(c{at}) = ''" for at in columns)
-        again = " AND ".join(f"c{at} = ?" for at in columns)
+            raise self._malformed()
         names = [self._scan.header[at] for at in columns]
-        return self.compute(f"CASE WHEN ({empty}) OR ({again}) THEN false ELSE true END", names)
+        return self.compute(_is_data(columns, lambda _: "?"), names)
+
+    def stream(
+        self, expressions: Sequence[str]
+    ) -> Iterator[tuple[NDArray[np.intp], list[NDArray[Any]]]]:
+        """The places of some data rows, and each expression's values in them, until the end.
+
+        Nothing is loaded, so memory does not grow with the rows. A malformed source may be
+        refused only after its last rows.
+        """
+        scan, columns = self._scan, range(len(self.header))
+        is_data = _is_data(columns, lambda at: f"$header[{at + 1}]")
+        selected = ", ".join([is_data, "c0 = $last", *expressions])
+        query = f"SELECT {selected} FROM (SELECT {self._cells(columns)} FROM {scan.origin})"
+        parameters = scan.parameters | {"header": scan.header, "last": scan.last_row or ""}
+        if "parallel" in parameters:
+            parameters["parallel"] = False
+        start, ended = 0, scan.last_row is None
+        vectors = max(1, _CELLS_AT_ONCE // 2048 // (len(expressions) + 2))  # DuckDB's unit of rows
+        try:
+            result = self._database.execute(query, parameters)
+            while len(frame := result.fetch_df_chunk(vectors)):
+                data, last, *values = (np.asarray(column) for _, column in frame.items())
+                if scan.last_row is not None:
+                    data, ended = data & ~last, bool(last[-1])
+                yield start + np.flatnonzero(data), [column[data] for column in values]
+                start += len(frame)
+        except (duckdb.OutOfMemoryException, duckdb.IOException):
+            raise
+        except duckdb.Error:
+            ended = False
+        if not ended:
+            raise self._malformed()
+
+    def _malformed(self) -> InputError:
+        fault = self._scan.fault() or "some row is malformed; export the file again"
+        return InputError(f"{self.name}, {fault}")
+
+    def _cells(self, columns: Sequence[int]) -> str:
+        return ", ".join(f"coalesce({self._scan.cells[at]}, '') AS c{at}" for at in columns)
 
     def _read(self, columns: Sequence[int], changes: dict[str, Any]) -> bool:
         scan, run = self._scan, self._database.execute
-        cells = ", ".join(f"coalesce({scan.cells[at]}, '') AS c{at}" for at in columns)
         try:
-            query = f"CREATE OR REPLACE TABLE cells AS SELECT {cells} FROM {scan.origin}"
+            query = (
+                f"CREATE OR REPLACE TABLE cells AS SELECT {self._cells(columns)} FROM {scan.origin}"
+            )
             run(query, scan.parameters | changes)
         except (duckdb.OutOfMemoryException, duckdb.IOException):
             raise
@@ -84,7 +121,7 @@ class Table:
         """The same for text, without the spaces around it, and with accents composed."""
         codes = self._codes(expression)
         texts = self._database.execute("SELECT text FROM texts ORDER BY code").fetchnumpy()["text"]
-        return Labels(list(texts), codes).renamed(_tidy)
+        return Labels(list(texts), codes).renamed(tidy)
 
     def labels(self, column: int) -> Labels:
         return self.encode(f"c{column}")
@@ -125,7 +162,14 @@ class Table:
             raise self.error(row, f"{self.cell(row, column)} in {self.header[column]!r} {problem}")
 
 
-def _tidy(text: str) -> str:
+def _is_data(columns: Sequence[int], name: Callable[[int], str]) -> str:
+    # The comparison spares most rows the cost of a trim.
+    empty = " AND ".join(f"c{at} < '!' AND trim(c{at}) = ''" for at in columns)
+    again = " AND ".join(f"c{at} = {name(at)}" for at in columns)
+    return f"CASE WHEN ({empty}) OR ({again}) THEN false ELSE true END"
+
+
+def tidy(text: str) -> str:
     if text.isascii():
         return text.strip(" \t\n")
     return unicodedata.normalize("NFC", text).strip(" \t\n\xa0\u2009\u200b\u202f\u3000\ufeff")

@@ -26,7 +26,7 @@ def scan_workbook(
     skip = header_row(rows[:HEADER_WITHIN], expected) if skip is None else skip
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows[skip:])
-    scan = scan_rows(name, text.getvalue().encode(), copy, ",", first_line=skip + 1)
+    scan = scan_rows(name, [text.getvalue().encode()], copy, ",", first_line=skip + 1)
     return replace(scan, place=lambda row: f"row {skip + row + 2}")
 
 
