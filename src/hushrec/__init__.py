@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     )
     from hushrec.models.model import Model, Recommendation
     from hushrec.modes.consent.client import Visitor
+    from hushrec.modes.encrypted.client import EncryptedClient
     from hushrec.modes.shares.client import Client
 
 __version__ = "0.1.0"
 __all__ = [
     "Catalog",
     "Client",
+    "EncryptedClient",
     "Events",
     "HushrecError",
     "InputError",
@@ -59,6 +61,7 @@ _HOMES = {
     ),
     "models.model": ("Model", "Recommendation"),
     "modes.consent.client": ("Visitor",),
+    "modes.encrypted.client": ("EncryptedClient",),
     "modes.shares.client": ("Client",),
 }
 

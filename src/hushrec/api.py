@@ -9,11 +9,11 @@ from hushrec.data.alignment import as_histories
 from hushrec.data.catalog import Catalog
 from hushrec.errors import InputError
 from hushrec.evaluation import report
-from hushrec.evaluation.splits import split
+from hushrec.evaluation.splits import sample, split
 from hushrec.models import file
 from hushrec.models.model import Model
 from hushrec.models.query import Query
-from hushrec.modes.mode import Settings
+from hushrec.modes.mode import AnsweringMode, Settings
 from hushrec.registry import DEFAULT_MODE, mode_named, model_from
 
 
@@ -65,10 +65,12 @@ def evaluate(
     mode: str = DEFAULT_MODE,
     n: int = 20,
     seed: int = 0,
+    askers: int | None = None,
     **options: Unpack[Options],
 ) -> report.Evaluation:
     """Score popularity, the exact model and `mode` on `test`, or on a fifth of each history.
 
+    `askers` scores only a sample of the users, as the encrypted mode always does.
     The figures come from the events as they are, and are not themselves private.
     """
     asked, settings = mode_named(mode), Settings(**options).for_mode(mode)
@@ -76,17 +78,25 @@ def evaluate(
         raise InputError(f"the seed is {seed}: give a whole number, 0 or more")
     if settings.base is not None:
         raise InputError("a base model has seen the held-out items, so --base does not apply")
-    baseline = Settings(catalog=settings.catalog, public_items=settings.public_items)
-    exact = mode_named("exact")
-    trainers = {
-        "popular": partial(exact.train, settings=replace(baseline, model="popular")),
-        "exact": partial(exact.train, settings=baseline),
-        "private" if mode == "shares" else mode: partial(asked.train, settings=settings),
-    }
+    if askers is not None and askers < 1:
+        raise InputError(f"askers is {askers}: give a whole number, 1 or more")
     histories = as_histories(events, settings.catalog)
-    parts = (
+    known, held = (
         split(histories, seed)
         if test is None
         else (histories, as_histories(test, settings.catalog))
     )
-    return report.evaluate(trainers, *parts, Query(n).n)
+    trainer: report.Trainer = partial(asked.train, settings=settings)
+    if isinstance(asked, AnsweringMode):
+        held = sample(held, askers or asked.usual_askers(known, settings), seed)
+        trainer = partial(asked.rehearse, settings=settings, askers=held.users)
+    elif askers:
+        held = sample(held, askers, seed)
+    baseline = Settings(catalog=settings.catalog, public_items=settings.public_items)
+    exact = mode_named("exact")
+    trainers: dict[str, report.Trainer] = {
+        "popular": partial(exact.train, settings=replace(baseline, model="popular")),
+        "exact": partial(exact.train, settings=baseline),
+        "private" if mode == "shares" else mode: trainer,
+    }
+    return report.evaluate(trainers, known, held, Query(n).n)

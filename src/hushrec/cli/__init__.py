@@ -7,7 +7,18 @@ import typer
 
 import hushrec
 from hushrec import progress
-from hushrec.cli import calls, demo, ledger, lists, parties, table, terminal, training, vendor
+from hushrec.cli import (
+    calls,
+    demo,
+    ledger,
+    lists,
+    pairing,
+    parties,
+    table,
+    terminal,
+    training,
+    vendor,
+)
 from hushrec.errors import HushrecError
 
 app = typer.Typer(
@@ -28,6 +39,7 @@ for _command in (
     lists.export,
     parties.init,
     parties.network,
+    pairing.pair,
     parties.serve,
     calls.publish,
     calls.contribute,

@@ -23,6 +23,7 @@ from hushrec.cli.training import describe
 from hushrec.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
+    from hushrec.data.histories import Histories
     from hushrec.modes.shares.forms import Status
 
 Items = Annotated[list[str], Argument(metavar="ITEM...")]
@@ -48,25 +49,35 @@ def publish(path: ModelFile, calling: Calling, json: Json = False) -> None:
 
 @grouped
 def contribute(path: EventsFile, calling: Calling, reading: Reading, json: Json = False) -> None:
-    """Contribute an export to the open round, as if from each user's device. Rerun to resume."""
+    """Contribute an export, as if from each user's device. Rerun to resume."""
     from hushrec.client.device import fetch_model
+    from hushrec.modes.encrypted import forms, uploading
     from hushrec.modes.shares import contributing
 
     transport, pins = calling.connect()
-    round_ = contributing.OpenRound.fetch(transport, required(pins))
-    items = fetch_model(transport, round_.pins.party).catalog
-    events = reading.events(path, items)
-    for line in describe(events.summary()):
-        note(line)
-    outcomes = contributing.contribute(round_, events.histories(), items)
-    counted, already = (
-        outcomes.pop(key, 0) for key in (contributing.COUNTED, contributing.ALREADY)
-    )
-    number = round_.notice.number
-    if json:
-        print_json({"round": number, "counted": counted, "already": already, "refused": outcomes})
+    pins = required(pins)
+
+    def read() -> "tuple[Histories, hushrec.Catalog]":
+        items = fetch_model(transport, pins.party).catalog
+        events = reading.events(path, items)
+        for line in describe(events.summary()):
+            note(line)
+        return events.histories(), items
+
+    if pins.pair:
+        outcomes = uploading.Uploader.fetch(transport, pins.pair).contribute(read()[0])
+        found = {"counted": outcomes.pop("", 0), "already": outcomes.pop(forms.ALREADY, 0)}
+        text = "Uploaded {counted:,} profiles, and kept {already:,} from members' own devices."
     else:
-        say(f"Round {number}: {counted:,} people counted now, and {already:,} tickets used before.")
+        round_ = contributing.OpenRound.fetch(transport, pins)
+        outcomes = contributing.contribute(round_, *read())
+        found = {"round": round_.notice.number, "counted": outcomes.pop(contributing.COUNTED, 0)}
+        found["already"] = outcomes.pop(contributing.ALREADY, 0)
+        text = "Round {round}: {counted:,} people counted now, and {already:,} tickets used before."
+    if json:
+        print_json(found | {"refused": outcomes})
+    else:
+        say(text.format(**found))
     if outcomes:
         raise RefusedError("; ".join(f"{n:,} refused ({why})" for why, n in outcomes.items()))
 

@@ -14,6 +14,7 @@ from hushrec.errors import InputError
 from hushrec.registry import DEFAULT_MODE, MODES, SERVED_MODES, mode_named
 
 _HISTORY = ["b1", "b2", "b206"]
+_ASKERS = 16
 _FILES = ("loans.csv", "books.csv", "books.hush")
 
 
@@ -49,18 +50,24 @@ def demo(
         keep.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{keep}: cannot be made ({error.strerror}); choose another") from None
-    _run(keep, mode)
-    say()
-    say(f"Next: hushrec recommend {keep / _FILES[2]} {' '.join(_HISTORY)}")
+    if _run(keep, mode):
+        say()
+        say(f"Next: hushrec recommend {keep / _FILES[2]} {' '.join(_HISTORY)}")
 
 
-def _run(folder: Path, mode: str) -> None:
+def _run(folder: Path, mode: str) -> bool:
+    """Say whether the mode makes a model."""
     from hushrec.data.sample import write_sample
+    from hushrec.modes.mode import AnsweringMode
 
     loans, books, saved = (folder / name for name in _FILES)
     write_sample(loans, books)
     catalog, events = hushrec.read_catalog(books), hushrec.read_events(loans)
     say("A made-up library. " + describe(events.summary())[0])
+    if isinstance(mode_named(mode), AnsweringMode):
+        say(f"Both servers run here, and answer {_ASKERS} of the readers under encryption.")
+        show_evaluation(hushrec.evaluate(events, catalog=catalog, mode=mode, askers=_ASKERS))
+        return False
     say("Training. The first run also compiles some code, which takes a few seconds more.")
     hushrec.train(events, catalog=catalog, mode=mode).save(saved)
     model = hushrec.load(saved)
@@ -73,3 +80,4 @@ def _run(folder: Path, mode: str) -> None:
     say()
     say("How well each model finds a held-out fifth of the loans:")
     show_evaluation(hushrec.evaluate(events, catalog=catalog, mode=mode))
+    return True

@@ -53,6 +53,8 @@ def init(
     joining = f"make {NETWORK} with `hushrec network`, and put it in {folder}"
     if mode == "shares":
         say(f"Next, {joining}." if role == "node" else f"To pool histories with others, {joining}.")
+    if mode == "encrypted":
+        say(f"Next, {joining.replace('hushrec network', 'hushrec pair')}.")
     say(f"Then: hushrec serve {folder}")
 
 

@@ -52,7 +52,7 @@ def train(
     reading: Reading,
     json: Json = False,
 ) -> None:
-    """Train a model: a private one, unless --mode exact or consent."""
+    """Train a model. In the default mode it is differentially private."""
     check_output(output, path, catalog_file.catalog)
     catalog = catalog_file.read()
     events = reading.events(path, catalog)
@@ -105,6 +105,7 @@ def evaluate(
         Path | None, Option(metavar="EVENTS", help="Test on these, not on a held-out fifth.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Picks the split, never the noise.")] = 0,
+    askers: Annotated[int | None, Option(metavar="N", help="Score only N of the users.")] = None,
     n: Count = 20,
     json: Json = False,
 ) -> None:
@@ -113,7 +114,9 @@ def evaluate(
     events = reading.events(path, catalog)
     held_out = None if test is None else reading.events(test, catalog)
     options = training.options(catalog)
-    evaluation = hushrec.evaluate(events, held_out, mode=training.mode, n=n, seed=seed, **options)
+    evaluation = hushrec.evaluate(
+        events, held_out, mode=training.mode, n=n, seed=seed, askers=askers, **options
+    )
     if json:
         print_json(evaluation)
         return
@@ -136,6 +139,7 @@ def show_evaluation(evaluation: "Evaluation") -> None:
             for name, row in evaluation.results.items()
         ),
     )
+    say(f"Each figure is a mean over {evaluation.users:,} users.")
     if evaluation.mae is not None:
         say(f"Predicted ratings are off by {evaluation.mae:.3f} on average (MAE).")
 

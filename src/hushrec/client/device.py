@@ -94,10 +94,13 @@ class Device:
 
     def recommend(self, n: int = 10, **filters: Unpack[Filters]) -> list[Recommendation]:
         """Rank here, with the model of the last `sync`. The history is not sent."""
-        model = self._model or self.sync()
+        model = self._ranker()
         if self._promotions is None or self._promotions.catalog is not model.catalog:
             self._promotions = Promotions.of(model.catalog)
         return model.recommend(self._state.history, n, **self._promotions.added_to(filters))
+
+    def _ranker(self) -> Model:
+        return self._model or self.sync()
 
     def _save(self) -> None:
         if self._folder:

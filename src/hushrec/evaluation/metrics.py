@@ -8,6 +8,7 @@ import numpy as np
 
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
+from hushrec.evaluation.splits import only
 from hushrec.models.model import Model
 from hushrec.models.query import Query
 
@@ -27,7 +28,7 @@ def measure(model: Model, train: Histories, test: Histories, n: int) -> Quality:
     if not relevant:
         raise InputError("nothing to test on: no user has two or more items; give --test EVENTS")
     lists = defaultdict(list)
-    for user, item, _, _ in model.list_rows(train, Query(n)):
+    for user, item, _, _ in model.list_rows(only(train, relevant), Query(n)):
         lists[user].append(item)
     popular = [result.item for result in model.recommend([], n)]
     lists.update(dict.fromkeys(relevant.keys() - set(train.users), popular))
@@ -53,7 +54,10 @@ def rating_error(model: Model, train: Histories, test: Histories) -> float | Non
     for user, held in _ratings_by_user(test).items():
         own = known.get(user, {})
         usual = fmean(own.values()) if own else overall
-        guesses = (usual if guess is None else guess for guess in model.predict(own, list(held)))
+        guesses = (
+            usual if guess is None else guess
+            for guess in model.for_user(user).predict(own, list(held))
+        )
         errors += (abs(a - b) for a, b in zip(guesses, held.values(), strict=True))
     return fmean(errors) if errors else None
 

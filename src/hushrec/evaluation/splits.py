@@ -1,5 +1,6 @@
 """Holding back part of each history, so that a model can be asked to find it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,30 @@ def split(histories: Histories, seed: int = 0) -> tuple[Histories, Histories]:
     held = np.empty(len(users), bool)
     held[shuffled] = np.arange(len(users)) - interest.indptr[users] < wanted[users]
     return _part(histories, ~held), _part(histories, held)
+
+
+def sample(test: Histories, count: int, seed: int = 0) -> Histories:
+    """So many of the users with held-out items, spread evenly from the fewest items to the most.
+
+    Quality depends much on that number, so this varies less than a plain random sample.
+    """
+    random, lengths = np.random.default_rng(seed), np.diff(test.interest.indptr)
+    order = np.argsort(lengths + random.random(len(lengths)))[(lengths == 0).sum() :]
+    count = min(count, len(order))
+    picks = ((np.arange(count) + random.random()) * len(order) / max(count, 1)).astype(np.intp)
+    return only(test, {test.users[row] for row in order[picks]})
+
+
+def only(histories: Histories, users: Collection[str]) -> Histories:
+    rows = [row for row, user in enumerate(histories.users) if user in users]
+    declined = histories.declined
+    return Histories(
+        [histories.users[row] for row in rows],
+        histories.items,
+        histories.interest[rows],
+        {place: declined[row] for place, row in enumerate(rows) if row in declined},
+        lambda: None if histories.ratings is None else histories.ratings[rows],
+    )
 
 
 def _part(histories: Histories, kept: NDArray[np.bool_]) -> Histories:

@@ -75,6 +75,10 @@ class Model:
         """How someone who gave `ratings` would rate each item. None where the model cannot say."""
         return [None] * len(items)
 
+    def for_user(self, user: str) -> "Model":
+        """The model on this user's device. Only a mode that answers each user apart has several."""
+        return self
+
     def similar(self, item: str, n: int = 10, **filters: Unpack[Filters]) -> list[Recommendation]:
         """Items like this one, after the catalog's fixed links."""
         if str(item) not in self.catalog:
@@ -105,7 +109,7 @@ class Model:
             allowed = self._shelf.allowed(query, items[own])
             if row in histories.declined:
                 allowed[self._shelf.find(histories.declined[row])] = False
-            scores, _ = self._weigh(items[own], interest.data[own])
+            scores, _ = self.for_user(user)._weigh(items[own], interest.data[own])
             chosen, scores = rank(self._shelf, scores, allowed, query)
             for place, (item, score) in enumerate(
                 zip(chosen.tolist(), scores.tolist(), strict=True)

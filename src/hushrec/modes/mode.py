@@ -1,7 +1,8 @@
 """What every mode offers, and the settings that it is trained with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from hushrec.data.catalog import Catalog, Item
 from hushrec.data.histories import Histories
@@ -90,6 +91,16 @@ class Mode(Protocol):
 
     def refresh(self, model: Model, catalog: Catalog) -> Model:
         """Fit the model again for a changed catalog, without reading any history."""
+
+
+@runtime_checkable
+class AnsweringMode(Protocol):
+    """A mode that makes no model, and pays for each list."""
+
+    def usual_askers(self, histories: Histories, settings: Settings) -> int: ...
+
+    def rehearse(self, histories: Histories, settings: Settings, askers: Sequence[str]) -> Model:
+        """Run the real protocol for these users, with every party in this process."""
 
 
 class RestoringMode(Protocol):

@@ -13,6 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from hushrec import client
 from hushrec.client.transport import Problem
 from hushrec.errors import HushrecError
+from hushrec.protocols.pair import Pair
 from hushrec.registry import served_modes
 from hushrec.service.metrics import App, measured
 from hushrec.site.chores import described, log
@@ -76,9 +77,10 @@ def application(home: Home, database: Database) -> App:
 
 
 def _log_network(home: Home, database: Database) -> None:
-    if network := home.network:
-        keys = {party.name: party.keys for party in network.parties}
-        entry = {"what": "network", "id": network.id.hex(), "budget": network.budget, "keys": keys}
+    if joint := home.network or home.pair:
+        keys = {party.name: party.keys for party in joint.parties}
+        terms = {"terms": joint.terms} if isinstance(joint, Pair) else {"budget": joint.budget}
+        entry = {"what": "network", "id": joint.id.hex(), **terms, "keys": keys}
         with database.writing() as tx:
             if facts.put_changed(tx, "network", entry):
                 ledger.append(tx, [entry])

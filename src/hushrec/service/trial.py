@@ -13,6 +13,7 @@ from hushrec.client.transport import Transport
 from hushrec.errors import UnavailableError
 from hushrec.privacy.budget import DEFAULT_EPSILON, Budget
 from hushrec.protocols.network import Network
+from hushrec.protocols.pair import Pair, Terms
 from hushrec.store.documents import write_document
 from hushrec.store.home import NETWORK, Home, create_home
 
@@ -52,7 +53,14 @@ class Trial:
 
     def join(self, people: int, epsilon: float = DEFAULT_EPSILON) -> None:
         parties = [home.party for home in self.homes.values()]
-        network = Network.of(parties, Budget.for_people(epsilon, people), people)
+        self._pin(Network.of(parties, Budget.for_people(epsilon, people), people))
+
+    def pair(self, **terms: object) -> None:
+        """For a site and then a node, both in the encrypted mode."""
+        site, node = (home.party for home in self.homes.values())
+        self._pin(Pair(site, node, Terms.checked(Budget.for_people(DEFAULT_EPSILON, 1), **terms)))
+
+    def _pin(self, network: Network | Pair) -> None:
         for folder in self.folder, *(home.folder for home in self.homes.values()):
             write_document(folder / NETWORK, network, public=True)
 

@@ -11,7 +11,7 @@ App = Callable[[Any, Any, Any], Awaitable[None]]
 _OPEN = re.compile(
     r"/web/.*\.(js|css)"
     r"|/v1/(bundle|neighbours|model|recommend|similar|popular|latest|backups/\w+|ledger/\w+"
-    r"|notice|round|rounds|uploads|withdrawals|tickets/used"
+    r"|notice|round|rounds|uploads|withdrawals|tickets/used|columns|profiles|answer"
     r"|lists|join|offers|claims(/\d+)?|me(/[\w./]*)?)"
 )
 # Browsers refuse "*" for a request that carries cookies.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
@@ -16,6 +16,7 @@ from hushrec.data.output import save_bytes
 from hushrec.errors import InputError
 from hushrec.privacy.budget import Budget
 from hushrec.protocols.network import Network, Party, is_loopback
+from hushrec.protocols.pair import Pair
 from hushrec.store.documents import read_document, write_document
 from hushrec.store.settings import ServerSettings, read_settings
 
@@ -26,6 +27,7 @@ SETTINGS, KEYS, CARD, NETWORK = "settings.toml", "secret-keys.json", "party.json
 TLS_CERTIFICATE, TLS_KEY = "tls.crt", "tls.key"
 CHAIN, ERASURES = "chain.json", "erasures.log"
 _SQLITE = "hushrec.db"
+Joint = TypeVar("Joint", Network, Pair)
 
 
 class Home:
@@ -37,17 +39,25 @@ class Home:
 
     @cached_property
     def network(self) -> Network | None:
-        """A site may do without one. A node may not."""
-        path = self.folder / NETWORK
-        if self.party.role == "site" and not path.exists():
+        """A site may do without one. A node of the shares mode may not."""
+        lone = self.party.role == "site" and not (self.folder / NETWORK).exists()
+        if lone or self.settings.mode == "encrypted":
             return None
-        network: Network = read_document(path, Network, "the file that `hushrec network` wrote")
+        return self._joined(Network, "network")
+
+    @cached_property
+    def pair(self) -> Pair | None:
+        return self._joined(Pair, "pair") if self.settings.mode == "encrypted" else None
+
+    def _joined(self, kind: type[Joint], command: str) -> Joint:
+        path = self.folder / NETWORK
+        joint: Joint = read_document(path, kind, f"the file that `hushrec {command}` wrote")
         own = self.party.name, self.party.role, self.keys.public
-        if own not in [(party.name, party.role, party.keys) for party in network.parties]:
+        if own not in [(party.name, party.role, party.keys) for party in joint.parties]:
             raise InputError(
                 f"{path}: this party's present keys are not in it; make it again with {CARD}"
             )
-        return network
+        return joint
 
     @property
     def budget(self) -> Budget:

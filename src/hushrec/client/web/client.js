@@ -75,6 +75,7 @@ export class Client extends EventTarget {
       client.#store = new ProfileStore(wire.site, owner);
       client.#profile = await client.#store.load();
       await client.sync().catch(unlessUnreachable);
+      await client.#leaveIfOwed().catch(unlessUnreachable);
     }
     return client;
   }
@@ -104,6 +105,15 @@ export class Client extends EventTarget {
     return this.#profile.contributed;
   }
 
+  get encrypted() {
+    return Boolean(this.#pins.pair);
+  }
+
+  get answered() {
+    const answer = this.#profile.member?.answer;
+    return answer ? { round: answer.round, neighbours: answer.neighbours } : null;
+  }
+
   get backupKey() {
     return this.#profile.backupKey;
   }
@@ -116,8 +126,8 @@ export class Client extends EventTarget {
   }
 
   /** @param {{keep?: boolean, mine?: boolean, contribute?: boolean}} answers */
-  answer(answers) {
-    return this.#update((profile) => {
+  async answer(answers) {
+    await this.#update((profile) => {
       const old = profile.consent;
       const keep = (answers.keep ?? old.keep) === true;
       const mine = keep && (answers.mine ?? old.mine) === true;
@@ -126,6 +136,7 @@ export class Client extends EventTarget {
       profile.consent = { asked: true, keep, mine, contribute };
       if (!keep) Object.assign(profile, { history: [], dismissed: [], met: [] });
     });
+    await this.#leaveIfOwed().catch(unlessUnreachable);
   }
 
   /** @param {string} item @param {{weight?: number}} options */
@@ -210,6 +221,7 @@ export class Client extends EventTarget {
   async contribute() {
     await this.#reload();
     if (!this.#mayContribute()) return "not allowed";
+    if (this.#pins.pair) return this.#exchange(this.#pins.pair);
     const open = await rounds.openRound(this.#wire, this.#pins);
     if (!open) return "no round";
     if (open <= this.contributed) return "already";
@@ -351,7 +363,34 @@ export class Client extends EventTarget {
 
   /** @param {"own" | "common"} whose @param {Bundle} bundle */
   #shelf(whose, bundle) {
-    return (this.#shelves[whose] ??= new Shelf(bundle, whose === "own" ? this.#profile.met : []));
+    if (whose === "common") return (this.#shelves.common ??= new Shelf(bundle, []));
+    if (!this.#shelves.own) {
+      const shelf = (this.#shelves.own = new Shelf(bundle, this.#profile.met));
+      shelf.votes = shelf.findWeighted(this.#profile.member?.answer?.votes ?? []);
+    }
+    return this.#shelves.own;
+  }
+
+  /** @param {import("./pins.js").Pair} pair */
+  async #exchange(pair) {
+    const { exchange, newMember } = await import("./encrypted/member.js");
+    const [ticket, fresh] = [this.#profile.ticket || (await this.#newTicket()), await newMember()];
+    // The key is stored before anything is sealed to it, and the ticket so that it can withdraw.
+    await this.#update((profile) => {
+      if (profile.consent.contribute) Object.assign(profile, { ticket }).member ??= fresh;
+    });
+    const [before, interest] = [this.#profile.member, this.#interest()];
+    if (!before) return "not allowed";
+    const weight = (/** @type {string} */ id) => interest.get(this.#fold(id)) ?? 0;
+    const member = await exchange(this.#wire, pair, ticket, before, weight);
+    await this.#update((profile) => void (profile.member &&= member));
+    if (!this.#profile.member) await this.#takeBack(ticket); // the person withdrew meanwhile
+    return member.uploaded === before.uploaded ? "already" : "counted";
+  }
+
+  /** A profile lasts at the servers, so it is erased once it is no longer wanted there. */
+  async #leaveIfOwed() {
+    if (this.#profile.member && !this.consent.contribute) await this.#takeBack(this.#profile.ticket);
   }
 
   #interest() {
@@ -386,6 +425,12 @@ export class Client extends EventTarget {
    */
   async #takeBack(last) {
     if (!last && !this.#ticket) return false;
+    if (this.#pins.pair) {
+      const tickets = [last || (await this.#newTicket())];
+      await this.#wire.send("withdrawal", "/v1/withdrawals", { json: { tickets } });
+      await this.#update((profile) => Object.assign(profile, { member: undefined, ticket: "" }));
+      return true;
+    }
     const open = await rounds.openRound(this.#wire, this.#pins);
     if (last && readTicket(last).round === open) return rounds.withdraw(this.#wire, last);
     return open && this.#ticket ? rounds.withdraw(this.#wire, await this.#newTicket()) : false;

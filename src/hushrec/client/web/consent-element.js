@@ -15,6 +15,9 @@ const QUESTIONS = {
   contribute: "Help others: add my history to noisy totals, in shares that no one server can read.",
 };
 
+const ENCRYPTED =
+  "Match me with people like me: keep my history at two servers, in halves that neither can read.";
+
 export class ConsentElement extends ClientElement {
   static observedAttributes = ["always"];
   #shown = "";
@@ -52,7 +55,8 @@ function form(client) {
   save.onclick = () =>
     client.answer({ keep: keep.checked, mine: mine.checked, contribute: contribute.checked });
   refuse.onclick = () => client.answer({ keep: false });
-  const labels = names.map((name, k) => make("label", {}, boxes[k], QUESTIONS[name]));
+  const questions = client.encrypted ? { ...QUESTIONS, contribute: ENCRYPTED } : QUESTIONS;
+  const labels = names.map((name, k) => make("label", {}, boxes[k], questions[name]));
   const signal = "Your browser sends Global Privacy Control, so nothing is contributed.";
   const notes = client.privacyControl ? [make("p", {}, signal)] : [];
   const legend = make("legend", {}, "Recommendations");

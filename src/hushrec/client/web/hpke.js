@@ -20,23 +20,42 @@ export async function seal(recipient, info, plain, { oneTime, aad = NOTHING } = 
     await subtle.generateKey("X25519", false, ["deriveBits"])
   );
 
-  // §4.1: Encap
-  const peer = await subtle.importKey("raw", recipient, "X25519", false, []);
-  const agreed = await subtle.deriveBits({ name: "X25519", public: peer }, oneTime.privateKey, 256);
   const enc = new Uint8Array(await subtle.exportKey("raw", oneTime.publicKey));
+  const { key, iv } = await schedule(oneTime.privateKey, recipient, concat(enc, recipient), info);
+  const box = await subtle.encrypt({ name: "AES-GCM", iv, additionalData: aad }, key, plain);
+  return concat(enc, new Uint8Array(box));
+}
+
+/**
+ * Throws unless it was sealed to this key, with this `info`.
+ * @param {Bytes} secret in PKCS #8 @param {Bytes} own its public key
+ * @param {Bytes} info @param {Bytes} sealed
+ */
+export async function open(secret, own, info, sealed) {
+  const { subtle } = crypto;
+  const [enc, box] = [sealed.slice(0, 32), sealed.slice(32)];
+  const imported = await subtle.importKey("pkcs8", secret, "X25519", false, ["deriveBits"]);
+  const { key, iv } = await schedule(imported, enc, concat(enc, own), info);
+  return new Uint8Array(await subtle.decrypt({ name: "AES-GCM", iv }, key, box));
+}
+
+/** @param {CryptoKey} own @param {Bytes} other @param {Bytes} both @param {Bytes} info */
+async function schedule(own, other, both, info) {
+  const { subtle } = crypto;
+
+  // §4.1: Encap and Decap
+  const peer = await subtle.importKey("raw", other, "X25519", false, []);
+  const agreed = await subtle.deriveBits({ name: "X25519", public: peer }, own, 256);
   const prk = await extract(KEM, "eae_prk", new Uint8Array(agreed));
-  const shared = await expand(KEM, "shared_secret", prk, concat(enc, recipient), 32);
+  const shared = await expand(KEM, "shared_secret", prk, both, 32);
 
   // §5.1: KeySchedule
   const hashes = [extract(SUITE, "psk_id_hash", NOTHING), extract(SUITE, "info_hash", info)];
   const context = concat(Uint8Array.of(0), ...(await Promise.all(hashes)));
   const secret = await extract(SUITE, "secret", NOTHING, shared);
   const raw = await expand(SUITE, "key", secret, context, 16);
-  const iv = await expand(SUITE, "base_nonce", secret, context, 12);
-
-  const key = await subtle.importKey("raw", raw, "AES-GCM", false, ["encrypt"]);
-  const box = await subtle.encrypt({ name: "AES-GCM", iv, additionalData: aad }, key, plain);
-  return concat(enc, new Uint8Array(box));
+  const key = await subtle.importKey("raw", raw, "AES-GCM", false, ["encrypt", "decrypt"]);
+  return { key, iv: await expand(SUITE, "base_nonce", secret, context, 12) };
 }
 
 /**

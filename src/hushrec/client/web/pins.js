@@ -5,12 +5,19 @@ import { sha256, statement, uint64, verify } from "./crypto.js";
 
 /** @typedef {{signing: string, sealing: string, agreement: string}} Keys */
 /** @typedef {{name: string, url: string, keys: Keys}} Party */
-/** @typedef {{site: Party, nodes: Party[], budget?: {epsilon: number, delta: number}}} Pins */
+/** @typedef {{epsilon: number, delta: number}} Budget */
+/**
+ * @typedef {{budget: Budget, scheme: string, neighbours: number, similarity: number | null,
+ *   ratings: boolean, working_set: number, round_seconds: number}} Terms
+ * @typedef {{provider: Party, privacy_provider: Party, terms: Terms}} Pair
+ */
+/** @typedef {{site: Party, nodes: Party[], budget?: Budget, pair?: Pair}} Pins */
 /** @typedef {{body: import("./crypto.js").Bytes, stamp: string}} Signed */
 
 /** @param {any} file network.json or party.json @param {string} url @returns {Pins} */
 export function readPins(file, url) {
   if (file?.file === "party 1") return { site: file, nodes: [] };
+  if (file?.file === "pair 1") return { site: file.provider, nodes: [], pair: file };
   if (file?.file !== "network 1" || file.nodes.length !== 3) {
     throw new Error("the pins must be network.json, or a lone site's party.json");
   }

@@ -19,6 +19,7 @@ export const emptyProfile = () => ({
   ticket: "", // the last that was used
   contributed: 0,
   backupKey: "",
+  member: /** @type {import("./encrypted/member.js").Member | undefined} */ (undefined),
 });
 
 /** An id as text. @param {unknown} item */

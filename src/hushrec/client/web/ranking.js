@@ -29,6 +29,7 @@
 
 const SOURCES = /** @type {const} */ (["people", "text"]);
 const MOST_CAUSES = 3;
+const AGAINST_TEXT = 0.03; // as in hushrec.modes.encrypted.answered
 
 /**
  * @param {Shelf} shelf @param {Iterable<[string, number]>} history @param {Query} query
@@ -119,7 +120,14 @@ function score(shelf, interest) {
       shelf.eachWeight(source, row, (k, value) => (scores[k] += weight * value));
     }
   }
+  eachVote(shelf, interest, (k, vote) => (scores[k] += vote));
   return scores;
+}
+
+/** @param {Shelf} shelf @param {Interest} interest @param {import("./shelf.js").Visit} visit */
+function eachVote(shelf, interest, visit) {
+  const worth = AGAINST_TEXT * Math.sqrt([...interest.values()].reduce((a, b) => a + b, 0));
+  shelf.votes.forEach((vote, k) => visit(k, worth * vote));
 }
 
 /** @param {Shelf} shelf @param {Query} query @param {Interest} interest */
@@ -187,8 +195,12 @@ function explain(shelf, interest, chosen, scores) {
       });
     }
   }
+  const votes = chosen.map(() => 0);
+  eachVote(shelf, interest, (k, vote) => places[k] >= 0 && (votes[places[k]] = vote));
   return tallies.map(({ people, text, pulls }, place) => {
-    if (Math.max(people, text) <= Math.max(scores[chosen[place]] - people - text, 0)) {
+    const rest = scores[chosen[place]] - votes[place];
+    if (votes[place] > rest) return { source: "people", because: [] };
+    if (Math.max(people, text) <= Math.max(rest - people - text, 0)) {
       return { source: "popular", because: [] };
     }
     const causes = [...pulls].filter(([, pull]) => pull > 0).sort((a, b) => b[1] - a[1]);

@@ -8,6 +8,8 @@ export class Shelf {
   #outside = new Map();
   /** @type {Map<number, {lean: number, near: [number, number][]}>} */
   #rows = new Map();
+  /** What the person's neighbours chose, in the encrypted mode. @type {Map<number, number>} */
+  votes = new Map();
 
   /** @param {import("./bundle.js").Bundle} bundle @param {import("./bundle.js").Met[]} met */
   constructor(bundle, met) {

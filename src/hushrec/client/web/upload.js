@@ -97,7 +97,7 @@ function reported({ items, sizes }, pseudonym, interest) {
 const random = () => crypto.getRandomValues(new Uint32Array(1))[0] / 2 ** 32;
 
 /** @param {Bytes} seed @param {number} length */
-async function keystream(seed, length) {
+export async function keystream(seed, length) {
   const key = await crypto.subtle.importKey("raw", seed, "AES-CTR", false, ["encrypt"]);
   const fromZero = { name: "AES-CTR", counter: new Uint8Array(16), length: 64 };
   return new DataView(await crypto.subtle.encrypt(fromZero, key, new Uint8Array(length)));

@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from hushrec.client.device import Device
 from hushrec.errors import RefusedError
-from hushrec.modes.shares import forms
 from hushrec.modes.shares.contributing import ALREADY, COUNTED, OpenRound
+from hushrec.site.forms import TicketList
 from hushrec.site.tickets import read_ticket
 
 
@@ -27,9 +27,7 @@ class Client(Device):
             )
         if self._state.ticket not in ("", ticket) and read_ticket(self._state.ticket)[0] >= number:
             raise RefusedError(f"this device has used another ticket in round {number} or later")
-        self._transport.call(
-            "POST", "/v1/tickets/used", forms.TicketList([ticket])
-        )  # or refuses it
+        self._transport.call("POST", "/v1/tickets/used", TicketList([ticket]))  # or refuses it
         fold, items = self.sync().catalog.fold, round_.notice.items
         places = {fold(id_): place for place, id_ in enumerate(items)}
         row = np.zeros((1, len(items)), np.float32)
@@ -45,7 +43,7 @@ class Client(Device):
 
     def withdraw(self, ticket: str | None = None) -> None:
         """Take a contribution back, until its round closes: by default this device's last."""
-        tickets = forms.TicketList([self._state.ticket if ticket is None else ticket])
+        tickets = TicketList([self._state.ticket if ticket is None else ticket])
         if tickets.tickets == [""]:
             raise RefusedError("this device has not contributed; give the ticket to withdraw")
         self._transport.call("POST", "/v1/withdrawals", tickets)

@@ -19,6 +19,7 @@ from hushrec.protocols.shares.check import SECOND_UPLOAD, WAS_WITHDRAWN
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.sealing import SignedNotice, seal_upload
 from hushrec.protocols.shares.upload import batch_size, encode, split
+from hushrec.site.forms import TicketList, Users
 from hushrec.site.tickets import read_ticket
 
 COUNTED, ALREADY = "counted", "already counted or withdrawn"
@@ -74,8 +75,8 @@ def contribute(
     call, size = round_.transport.call, batch_size(round_.notice)
 
     def batch(start: int) -> list[str]:
-        users = forms.Users(histories.users[start : start + size])
-        issued = call("POST", "/v1/tickets", users, reply=forms.TicketList)
+        users = Users(histories.users[start : start + size])
+        issued = call("POST", "/v1/tickets", users, reply=TicketList)
         used = call("POST", "/v1/tickets/used", issued, reply=forms.Used).used
         rows = [row for row, done in enumerate(used) if not done]
         if not rows:

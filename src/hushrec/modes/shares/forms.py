@@ -2,27 +2,13 @@
 
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta
 
 from hushrec.protocols.shares.release import Kind
+from hushrec.site.forms import FEW, Form
 
-MOST_A_CALL = 1000  # users, tickets or uploads
 LARGEST_UPLOADS = 32 << 20  # bytes in one call
 State = Literal["opening", "open", "closing", "released", "abandoned"]
-_FEW = Meta(max_length=MOST_A_CALL)
-
-
-class Form(msgspec.Struct, forbid_unknown_fields=True):
-    pass
-
-
-class Users(Form):
-    users: Annotated[list[Annotated[str, Meta(min_length=1, max_length=1000)]], _FEW]
-
-
-class TicketList(Form):
-    tickets: Annotated[list[str], _FEW]
 
 
 class SealedUpload(Form):
@@ -32,7 +18,7 @@ class SealedUpload(Form):
 
 
 class Uploads(Form):
-    uploads: Annotated[list[SealedUpload], _FEW]
+    uploads: Annotated[list[SealedUpload], FEW]
 
 
 class Outcomes(Form):

@@ -5,7 +5,6 @@ from functools import partial
 
 from litestar import Router
 
-from hushrec.modes.shares.node.routes import node_routes
 from hushrec.modes.shares.node.server import NodeServer
 from hushrec.modes.shares.site import pool
 from hushrec.modes.shares.site.rounds import Rounds
@@ -16,6 +15,7 @@ from hushrec.site.routes.bundle import bundle_routes
 from hushrec.site.routes.catalog import catalog_routes
 from hushrec.site.routes.lists import list_routes
 from hushrec.site.routes.notice import notice_routes
+from hushrec.site.routes.step import step_routes
 from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
 
@@ -25,7 +25,7 @@ def routes(site: Site) -> list[Router]:
     if network and home.party.role == "node":
         server = NodeServer(home, network, site.database)
         site.chores.add("scrub", server.scrub)
-        return [node_routes(server)]
+        return [step_routes(server.callee, network.sites, server.step)]
     showcase = Showcase(site.database, home.keys, partial(pool.fit, home.budget))
     site.chores.add("fit", showcase.refit)
     site.gauge("budget_used", "The fraction of the year's budget", partial(_budget_used, site))

@@ -23,8 +23,6 @@ from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
 from hushrec.protocols.shares.upload import PROOF_LENGTH, Upload
 
-CALL_HEADER = "Hushrec-Call"  # the site, the hash of the body, and a signature
-
 
 class Sealed(Message, frozen=True):
     """A letter between nodes, as the site that relays it sees it."""
@@ -88,11 +86,6 @@ def release_digest(release: Release) -> bytes:
 
 def release_statement(network: Network, notice: Notice, release: Release) -> bytes:
     return statement(b"release", network.id, notice.digest, release_digest(release))
-
-
-def call_statement(network: Network, node: int, length: int, body_hash: bytes) -> bytes:
-    """What a site signs for each call, so that a node can refuse a stranger's body unread."""
-    return statement(b"call", network.id, bytes([node]), length.to_bytes(8), body_hash)
 
 
 def seal_upload(network: Network, site: str, notice: Notice, upload: Upload) -> list[bytes]:

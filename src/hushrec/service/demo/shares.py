@@ -10,10 +10,9 @@ from hushrec.client.transport import Transport
 from hushrec.modes.shares import forms
 from hushrec.modes.shares.contributing import OpenRound, contribute
 from hushrec.modes.shares.node import records
-from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, stored
+from hushrec.service.demo.backing import Fact, Holding, Sample, stored, ticket_for
 from hushrec.service.demo.stage import Stage
 from hushrec.service.trial import NODE_NAMES, free_ports
-from hushrec.site import api_keys
 from hushrec.site.backups import backups
 from hushrec.site.tickets import read_ticket
 from hushrec.store.database import Database
@@ -47,8 +46,7 @@ class SharesBacking:
             f"curl '{home.party.url}/v1/similar?item=b1'",
             f"hushrec round status --site {home.folder}",
         ]
-        with database.writing() as tx:
-            self._key = api_keys.add(tx, SHOP, ["tickets"])
+        self.ticket = ticket_for(home, database)
 
     def run_first_cycle(self, sample: Sample, say: Callable[[str], None]) -> None:
         """The earlier customers contribute, and the next round is left open."""
@@ -62,13 +60,6 @@ class SharesBacking:
                 status = site.call("POST", "/v1/round/close", forms.Closing(), reply=forms.Status)
             site.call("POST", "/v1/round/open", forms.Opening())
         say("The model is released, and a new round is open for you to contribute to.")
-
-    def ticket(self, customer: str) -> str:
-        with closing(Transport(self._home.party.url, key=self._key)) as site:
-            issued: forms.TicketList = site.call(
-                "POST", "/v1/tickets", forms.Users([customer]), reply=forms.TicketList
-            )
-        return issued.tickets[0]
 
     def holdings(self, customer: str, ticket: str) -> list[Holding]:
         pseudonym = read_ticket(ticket)[1] if ticket else b""

@@ -16,9 +16,18 @@ function askToKeep() {
  * @param {string[]} picked before signing in
  * @returns {Promise<import("./page.js").Reader>}
  */
-export async function openReader({ pins, customer }, picked) {
+export const openReader = async (start, picked) =>
+  (await openDevice(start, start.pins.sites[0], picked)).reader;
+
+/**
+ * A visitor whose history stays in this browser, as in the encrypted mode too.
+ * @param {import("./page.js").Start} start
+ * @param {import("../pins.js").Party} site
+ * @param {string[]} picked
+ */
+export async function openDevice({ pins, customer }, site, picked) {
   // Each run of the demo has new keys and rounds, so it must not meet an earlier run's storage.
-  const account = `${pins.sites[0].keys.signing} ${customer}`;
+  const account = `${site.keys.signing} ${customer}`;
   const client = await connect({ pins, account, ticket: customer ? ticket : undefined });
 
   /** Unlike `add`, which fetches an item's neighbours, this sends nothing. @param {string[]} ids */
@@ -30,7 +39,8 @@ export async function openReader({ pins, customer }, picked) {
 
   if (picked.length) await like(picked);
   await client.contribute();
-  return {
+  /** @type {import("./page.js").Reader} */
+  const reader = {
     liked: async () => new Set(client.history.map(({ item }) => item)),
     async setLiked(id, liked) {
       if (!liked) await client.remove(id);
@@ -55,4 +65,5 @@ export async function openReader({ pins, customer }, picked) {
     subject: { client, guest: !customer },
     leave: async () => void (await client.signOut()),
   };
+  return { client, reader };
 }

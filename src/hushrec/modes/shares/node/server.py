@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from hushrec.errors import DeniedError, InputError, RefusedError, VerificationError
 from hushrec.modes.shares.entries import notice_entry, release_entry
 from hushrec.modes.shares.node.records import StoredRecords, parts
+from hushrec.protocols.calls import Callee
 from hushrec.protocols.network import Network
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares import sealing
@@ -26,16 +27,9 @@ class NodeServer:
     def __init__(self, home: Home, network: Network, database: Database) -> None:
         self._keys, self._network, self._database = home.keys, network, database
         self._mailroom = sealing.Mailroom(home.keys, network)
+        self.callee = Callee(network.id, self._mailroom.node)
         self._lock = threading.Lock()
         self._start()
-
-    def verify_caller(self, site: str, length: int, body_hash: bytes, signature: bytes) -> str:
-        known = {party.name: party.keys for party in self._network.sites}
-        if site not in known:
-            raise DeniedError("this site is not in the node's network.json")
-        signed = sealing.call_statement(self._network, self._mailroom.node, length, body_hash)
-        known[site].verify(signature, signed, "the site's call")
-        return site
 
     def step(self, site: str, body: bytes) -> bytes:
         letters = sealing.decode_letters(body)

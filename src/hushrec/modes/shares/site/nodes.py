@@ -1,6 +1,5 @@
 """The driver, with its three nodes at the other end of HTTP."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
@@ -8,6 +7,7 @@ from typing import Any
 
 from hushrec.client.transport import Transport
 from hushrec.errors import HushrecError, RefusedError, UnavailableError
+from hushrec.protocols.calls import Callee
 from hushrec.protocols.network import Network
 from hushrec.protocols.shares import sealing
 from hushrec.protocols.shares.driver import Driver
@@ -25,9 +25,7 @@ def remote_driver(home: Home, network: Network, *, patient: bool = False) -> Dri
 
     def step(node: int, letters: list[Letter]) -> list[Letter]:
         body = sealing.encode_letters(letters)
-        body_hash = hashlib.sha256(body).digest()
-        signature = home.keys.sign(sealing.call_statement(network, node, len(body), body_hash))
-        headers = {sealing.CALL_HEADER: f"{home.party.name} {body_hash.hex()} {signature.hex()}"}
+        headers = Callee(network.id, node).headers(home.party, home.keys, body)
         try:
             reply = transports[node].send("POST", "/v1/step", content=body, headers=headers)
             return sealing.decode_letters(reply.content)

@@ -17,6 +17,7 @@ from hushrec.modes.shares.site.rounds import Rounds
 from hushrec.privacy.budget import YEAR
 from hushrec.protocols.shares.sealing import SignedNotice, encode
 from hushrec.site import account
+from hushrec.site.forms import TicketList, Users
 from hushrec.site.routes.access import needing
 from hushrec.site.showcase import Showcase
 from hushrec.site.site import Site
@@ -83,12 +84,12 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
         return encode(rounds().book.release(number))
 
     @post("/tickets", **needing(site, "tickets"))
-    def tickets(data: forms.Users) -> forms.TicketList:
+    def tickets(data: Users) -> TicketList:
         """Each signed-in user's one ticket for the open round. The ids are not stored or logged."""
-        return forms.TicketList(rounds().issue(data.users))
+        return TicketList(rounds().issue(data.users))
 
     @post("/tickets/used", sync_to_thread=True, status_code=200)
-    def used(data: forms.TicketList) -> forms.Used:
+    def used(data: TicketList) -> forms.Used:
         """Whether each ticket counts already, or was withdrawn."""
         return forms.Used(rounds().used(data.tickets))
 
@@ -98,7 +99,7 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
         return forms.Outcomes(await asyncio.wrap_future(rounds().submit(data.uploads)))
 
     @post("/withdrawals", sync_to_thread=True, status_code=200)
-    def withdraw(data: forms.TicketList) -> forms.TicketList:
+    def withdraw(data: TicketList) -> TicketList:
         """Take these tickets' uploads out of the open round, and use the tickets up."""
         rounds().withdraw(data.tickets)
         return data

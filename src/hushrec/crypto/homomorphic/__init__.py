@@ -1,0 +1,1 @@
+"""Three homomorphic schemes behind one interface: my vectors times your matrices."""

@@ -1,0 +1,132 @@
+"""The privacy provider. It holds one seed for each member, and only the provider calls it.
+
+It stores each whole answer before it lets its half go. So whichever server is killed, and whenever,
+an account has either that answer or none, and never a second in the same round.
+"""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import msgspec
+
+from hushrec.crypto.homomorphic.scheme import Message, Residues, scheme_named
+from hushrec.crypto.streams import SEED_BYTES
+from hushrec.errors import InputError, RefusedError, VerificationError
+from hushrec.modes.encrypted import records
+from hushrec.modes.encrypted.records import ACCOUNT_BYTES, CLOCK_SLACK, Member
+from hushrec.protocols.encrypted import messages as say
+from hushrec.protocols.encrypted import profile
+from hushrec.protocols.encrypted.envelopes import Answer
+from hushrec.protocols.encrypted.joint import Side, Steps
+from hushrec.protocols.encrypted.request import FEWEST_MEMBERS, advance, respond
+from hushrec.protocols.pair import Pair
+from hushrec.store import ledger
+from hushrec.store.database import Database
+from hushrec.store.home import Home
+
+
+@dataclass
+class _Job:
+    begun: say.Begin
+    askers: list[Member]
+    steps: Steps[Residues]
+    coming: "Future[Message | Residues]"  # worked out while the provider works on its own
+
+
+class Partner:
+    def __init__(self, home: Home, pair: Pair, database: Database) -> None:
+        self._keys, self._pair, self._database = home.keys, pair, database
+        self._scheme = scheme_named(pair.terms.scheme)
+        self._secret = home.keys.agree(pair.provider.keys, b"checks", pair.id)
+        self._lock, self._worker = threading.Lock(), ThreadPoolExecutor(1, "hushrec-answers")
+        self._job: _Job | None = None
+
+    def step(self, _site: str, body: bytes) -> bytes:
+        try:
+            call = msgspec.msgpack.decode(body, type=say.AnyCall)
+        except ValueError:
+            raise InputError("a call is malformed; check that both run one release") from None
+        with self._lock:
+            return records.encode(getattr(self, f"_{type(call).__name__.lower()}")(call))
+
+    def _check(self, call: say.Check) -> list[say.Verdict | None]:
+        verdicts, kept = list[say.Verdict | None](), []
+        for upload in call.uploads:
+            try:
+                context = upload.label.context(self._pair, upload.account)
+                seed = self._keys.unseal(upload.sealed, context)
+            except VerificationError:
+                seed = b""
+            if len(seed) != SEED_BYTES:
+                verdicts.append(None)
+                continue
+            id_ = records.profile_id(upload.account, upload.sealed)
+            half = profile.seeded_half(seed, upload.label.shape)
+            opening = half.opening(profile.factors_for(self._secret, id_, len(half.profile)))
+            value = half.verdict(opening, profile.elements(upload.opening))
+            verdicts.append(say.Verdict(profile.written(opening), profile.written([value])))
+            kept.append((Member(id_, upload.label, 0), seed))
+        with self._database.writing() as tx:
+            records.put_profiles(tx, kept)
+        return verdicts
+
+    def _keep(self, call: say.Keep) -> list[bytes]:
+        self._job, wanted = None, set(call.profiles)
+        accounts = {id_[:ACCOUNT_BYTES] for id_ in wanted}
+        with self._database.writing() as tx:
+            held = records.members(tx)
+            records.drop_profiles(tx, held.keys() - wanted)
+            records.blank_answers(tx, {member.account for member in held.values()} - accounts)
+        return sorted(wanted - held.keys())
+
+    def _begin(self, call: say.Begin) -> say.Answers:
+        terms, now, self._job = self._pair.terms, time.time(), None
+        if not terms.round_at(now - CLOCK_SLACK) <= call.round <= terms.round_at(now + CLOCK_SLACK):
+            raise RefusedError("the two servers are in different rounds; set both clocks right")
+        accounts = {id_[:ACCOUNT_BYTES] for id_ in call.profiles}
+        if not len(call.profiles) == len(accounts) >= FEWEST_MEMBERS:
+            raise RefusedError(f"a job needs {FEWEST_MEMBERS} members, and one profile for each")
+        if len(set(call.askers)) < len(call.askers) or min(call.askers, default=-1) < 0:
+            raise RefusedError("a job names each of its askers once")
+        with self._database.reading() as tx:
+            held = records.members(tx)
+            if not held.keys() >= set(call.profiles):
+                raise RefusedError("the privacy provider lacks a profile of this job")
+            listed = [held[id_] for id_ in call.profiles]
+            askers = [listed[place] for place in call.askers]
+            earlier = records.answers_of(tx, [asker.account for asker in askers])
+            if given := {key: old for key, old in earlier.items() if old.round >= call.round}:
+                return given
+            rows = records.rows(tx, terms, listed, call.since, seeded=True)
+        steps = respond(Side(self._scheme(), leads=False), terms, rows, call.askers)
+        self._job = _Job(call, askers, steps, self._worker.submit(advance, steps, None))
+        return {}
+
+    def _step(self, call: say.Step) -> Message:
+        job = self._running(call.job)
+        if not isinstance(own := job.coming.result(), list):
+            raise RefusedError("this job has no more steps")
+        job.coming = self._worker.submit(advance, job.steps, call.message)
+        return own
+
+    def _finish(self, call: say.Finish) -> say.Answers:
+        job, self._job = self._running(call.job), None
+        if isinstance(shares := job.coming.result(), list):
+            raise RefusedError("this job has steps left")
+        made = {
+            asker.account: Answer(job.begun.round, job.begun.edition, [half]).with_half(
+                self._pair, asker.account, asker.label.key or b"", share
+            )
+            for asker, half, share in zip(job.askers, call.halves, shares, strict=True)
+        }
+        with self._database.writing() as tx:
+            records.put_answers(tx, made)
+            ledger.append(tx, [records.answered(job.begun, len(made))])
+        return made
+
+    def _running(self, job: bytes) -> _Job:
+        if self._job is None or self._job.begun.job != job:
+            raise RefusedError("the privacy provider has restarted, so this job begins again")
+        return self._job

@@ -1,0 +1,172 @@
+"""The provider's background work with the privacy provider: checks first, and answers when idle.
+
+One thread does it all, in turn, so the privacy provider never sees two calls at odds.
+"""
+
+import time
+from typing import Any
+
+import msgspec
+import sqlalchemy as sql
+
+from hushrec.client.transport import Transport
+from hushrec.crypto.homomorphic.scheme import scheme_named
+from hushrec.crypto.streams import fresh_seed
+from hushrec.errors import HushrecError, UnavailableError
+from hushrec.modes.encrypted import records
+from hushrec.modes.encrypted.desk import Desk, next_serial, serial
+from hushrec.modes.encrypted.records import Member, answers, arrivals, profiles
+from hushrec.protocols.calls import Callee
+from hushrec.protocols.encrypted import messages as say
+from hushrec.protocols.encrypted import profile
+from hushrec.protocols.encrypted.envelopes import Answer
+from hushrec.protocols.encrypted.joint import Side
+from hushrec.protocols.encrypted.request import FEWEST_MEMBERS, advance, batch_size, respond
+from hushrec.protocols.pair import Pair
+from hushrec.store import ledger
+from hushrec.store.database import Database, Transaction, delete_rows, put_rows, rows_by_key
+from hushrec.store.home import Home
+
+_A_CHECK = 100  # uploads
+_QUIET = 1  # seconds without an upload, after which the provider counts as idle
+_MOST_WAITED = 600  # seconds, after which it answers although uploads keep coming
+_PATIENCE = 4 * 3600  # seconds for one step: Paillier is slow
+
+
+class Provider:
+    def __init__(self, home: Home, pair: Pair, database: Database, desk: Desk) -> None:
+        self._home, self._pair, self._database, self._desk = home, pair, database, desk
+        self._scheme = scheme_named(pair.terms.scheme)
+        partner = pair.privacy_provider
+        self._secret = home.keys.agree(partner.keys, b"checks", pair.id)
+        self._transport = Transport(partner.url, partner.certificate, timeout=_PATIENCE)
+        self._agreed: int | None = None  # the serial at which both last held the same profiles
+        self._settled: tuple[int, int] | None = None  # the serial and round with no answer due
+        self._last_idle = time.monotonic()
+
+    def tick(self) -> None:
+        while self._check() or self._agree() or self._answer():
+            pass
+
+    def _check(self) -> bool:
+        with self._database.reading() as tx:
+            waiting = arrivals.select().where(sql.func.length(arrivals.c.own) > 0)
+            batch = tx.execute(waiting.limit(_A_CHECK)).all()
+        if not batch:
+            return False
+        valid, self._agreed = self._valid(batch), None
+        with self._database.writing() as tx:
+            # Meanwhile a member may have uploaded again, or left.
+            current = set(map(tuple, rows_by_key(tx, arrivals, [row.account for row in batch])))
+            kept = [
+                (row, ok) for row, ok in zip(batch, valid, strict=True) if tuple(row) in current
+            ]
+            refused = [row._asdict() | {"own": b"", "sealed": b""} for row, ok in kept if not ok]
+            put_rows(tx, arrivals, refused)
+            _enrol(tx, [row for row, ok in kept if ok])
+        return True
+
+    def _valid(self, batch: Any) -> list[bool]:
+        own, relayed = [], []
+        for account, encoded, part, sealed in batch:
+            label, id_ = records.decode_label(encoded), records.profile_id(account, sealed)
+            half = profile.masked_half(part, label.blocks)
+            factors = profile.factors_for(self._secret, id_, label.blocks)
+            own.append((half, factors, opening := half.opening(factors)))
+            relayed.append(say.Relayed(account, label, sealed, profile.written(opening)))
+        verdicts = self._call(say.Check(relayed), list[say.Verdict | None])
+        return [
+            theirs is not None
+            and profile.is_valid(
+                factors,
+                half.verdict(opening, profile.elements(theirs.opening)),
+                *profile.elements(theirs.value),
+            )
+            for (half, factors, opening), theirs in zip(own, verdicts, strict=True)
+        ]
+
+    def _agree(self) -> bool:
+        """Each drops what the other lacks. A device then finds no profile, and uploads again."""
+        with self._database.reading() as tx:
+            if (now := serial(tx)) == self._agreed:
+                return False
+            held = records.members(tx)
+        if missing := self._call(say.Keep(list(held)), list[bytes]):
+            with self._database.writing() as tx:
+                records.drop_profiles(tx, missing)
+                next_serial(tx)
+        self._agreed = now
+        return True
+
+    def _answer(self) -> bool:
+        terms, columns, clock = self._pair.terms, self._desk.columns, time.monotonic()
+        if clock - self._desk.last_upload < _QUIET and clock - self._last_idle < _MOST_WAITED:
+            return False
+        round_, side = terms.round_at(time.time()), Side(self._scheme(), leads=True)
+        with self._database.reading() as tx:
+            now = serial(tx)
+            listed = [] if self._settled == (now, round_) else list(records.members(tx).values())
+            if len(listed) < FEWEST_MEMBERS or not (due := _due(tx, listed, now, round_)):
+                self._settled, self._last_idle = (now, round_), clock
+                return False
+            askers = due[: batch_size(side, len(listed), len(columns.items))]
+            rows = records.rows(tx, terms, listed, columns.since, seeded=False)
+        ids = [member.id for member in listed]
+        job = say.Begin(fresh_seed(), round_, columns.edition, columns.since, ids, askers)
+        if not (made := self._call(job, say.Answers)):
+            steps = respond(side, terms, rows, askers)
+            own = advance(steps, None)
+            while isinstance(own, list):
+                own = advance(steps, self._call(say.Step(job.job, own), list[bytes]))
+            empty = Answer(round_, job.edition)
+            halves = [
+                empty.with_half(self._pair, asker.account, asker.label.key or b"", share).halves[0]
+                for asker, share in zip((listed[place] for place in askers), own, strict=True)
+            ]
+            made = self._call(say.Finish(job.job, halves), say.Answers)
+        with self._database.writing() as tx:
+            present = set(tx.scalars(sql.select(profiles.c.account)))
+            gone = {key: Answer(round_, 0) for key in made.keys() - present}
+            records.put_answers(tx, made | gone, now)
+            ledger.append(tx, [records.answered(job, len(made))])
+        return True
+
+    def _call(self, call: say.Call, reply: Any) -> Any:
+        body, home = records.encode(call), self._home
+        headers = Callee(self._pair.id, say.PRIVACY_PROVIDER).headers(home.party, home.keys, body)
+        try:
+            response = self._transport.send("POST", "/v1/step", content=body, headers=headers)
+        except HushrecError as error:
+            self._agreed = None  # it may come back without its profiles
+            raise UnavailableError(f"the privacy provider: {error}") from None
+        return msgspec.msgpack.decode(response.content, type=reply)
+
+
+def _enrol(tx: Transaction, valid: list[Any]) -> None:
+    """In place of each account's earlier profile."""
+    if not valid:
+        return
+    accounts, now = [row.account for row in valid], next_serial(tx)
+    earlier = sql.select(profiles.c.id).where(profiles.c.account.in_(accounts))
+    records.drop_profiles(tx, tx.scalars(earlier).all())
+    halves = [
+        (Member(records.profile_id(account, sealed), records.decode_label(label), now), own)
+        for account, label, own, sealed in valid
+    ]
+    records.put_profiles(tx, halves)
+    delete_rows(tx, arrivals, accounts)
+
+
+def _due(tx: Transaction, listed: list[Member], now: int, round_: int) -> list[int]:
+    """The places of those who may and should be answered. Whoever uploaded since goes first.
+
+    While no profile changes, nobody is answered again: that would only let noise be averaged away.
+    """
+    known = tx.execute(sql.select(answers.c.account, answers.c.round, answers.c.serial))
+    answered = {account: (last, as_of) for account, last, as_of in known}
+    due = []
+    for place, member in enumerate(listed):
+        last, as_of = answered.get(member.account, (-1, -1))
+        if member.label.key and last < round_ and as_of < now:
+            due.append((member.serial <= as_of, last, -member.serial, place))
+    return [place for *_, place in sorted(due)]

@@ -1,0 +1,136 @@
+"""What each of the two servers stores. No backup holds it, so no restore undoes an erasure."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import sqlalchemy as sql
+
+from hushrec.crypto.streams import digest
+from hushrec.protocols.encrypted.columns import still_meant
+from hushrec.protocols.encrypted.envelopes import Answer, Label
+from hushrec.protocols.encrypted.messages import Answers, Begin
+from hushrec.protocols.encrypted.profile import Integers, masked_share, seeded_share
+from hushrec.protocols.encrypted.request import Rows
+from hushrec.protocols.pair import Terms
+from hushrec.store import scrubbing
+from hushrec.store.database import (
+    Database,
+    Transaction,
+    delete_rows,
+    put_rows,
+    rows_by_key,
+    table_of,
+)
+
+_BYTES, _INTEGER = sql.LargeBinary, sql.BigInteger
+ACCOUNT_BYTES = 16
+CLOCK_SLACK = 60  # seconds by which the two servers' clocks may differ
+_A_READ = 256  # profiles
+
+# The provider's uploads that await their check. A refused one stays, without its halves.
+arrivals = table_of("live_arrivals", account=_BYTES, label=_BYTES, own=_BYTES, sealed=_BYTES)
+# `serial` counts the changes to all profiles, so that an answer can be told to be out of date.
+profiles = table_of(
+    "live_profiles", id=_BYTES, account=_BYTES, label=_BYTES, serial=_INTEGER, half=_BYTES
+)
+sql.Index("profiles_by_account", profiles.c.account)
+answers = table_of("live_answers", account=_BYTES, round=_INTEGER, serial=_INTEGER, answer=_BYTES)
+
+encode = msgspec.msgpack.encode
+decode_label = msgspec.msgpack.Decoder(Label).decode
+decode_answer = msgspec.msgpack.Decoder(Answer).decode
+
+
+class Member(NamedTuple):
+    id: bytes
+    label: Label
+    serial: int
+
+    @property
+    def account(self) -> bytes:
+        return self.id[:ACCOUNT_BYTES]
+
+
+def profile_id(account: bytes, sealed: bytes) -> bytes:
+    """It names the privacy provider's half, so the two halves of one id always belong together."""
+    return account + digest(sealed)[:16]
+
+
+def members(tx: Transaction) -> dict[bytes, Member]:
+    wanted = sql.select(profiles.c.id, profiles.c.label, profiles.c.serial).order_by(profiles.c.id)
+    return {id_: Member(id_, decode_label(label), n) for id_, label, n in tx.execute(wanted)}
+
+
+def put_profiles(tx: Transaction, halves: Sequence[tuple[Member, bytes]]) -> None:
+    rows = [
+        member._asdict() | {"account": member.account, "label": encode(member.label), "half": half}
+        for member, half in halves
+    ]
+    put_rows(tx, profiles, rows)
+
+
+def drop_profiles(tx: Transaction, ids: Collection[bytes]) -> None:
+    if ids:
+        delete_rows(tx, profiles, ids)
+        scrubbing.owe(tx, profiles)
+
+
+def rows(
+    tx: Transaction, terms: Terms, listed: Sequence[Member], since: Sequence[int], *, seeded: bool
+) -> Rows:
+    """This server's shares, in the order of `listed`."""
+    editions, blocks = np.array(since), 1 + terms.ratings
+
+    def shares() -> Iterator[Integers]:
+        for start in range(0, len(listed), _A_READ):
+            some = listed[start : start + _A_READ]
+            halves = {row.id: row.half for row in rows_by_key(tx, profiles, [m.id for m in some])}
+            for id_, label, _ in some:
+                half, width = halves[id_], min(label.width, len(since))
+                share = (
+                    seeded_share(half, label.shape) if seeded else masked_share(half, label.blocks)
+                )
+                yield share[:, :width] * still_meant(editions[:width], label.edition)
+
+    return Rows.of(shares(), len(listed), blocks, len(since))
+
+
+def answers_of(tx: Transaction, accounts: Collection[bytes]) -> Answers:
+    return {row.account: decode_answer(row.answer) for row in rows_by_key(tx, answers, accounts)}
+
+
+def put_answers(tx: Transaction, made: Answers, serial: int = 0) -> None:
+    rows = [
+        {"account": account, "round": answer.round, "serial": serial, "answer": encode(answer)}
+        for account, answer in made.items()
+    ]
+    put_rows(tx, answers, rows)
+
+
+def answered(job: Begin, count: int) -> dict[str, object]:
+    """For the ledger, in which anyone can count how many answers draw on the members."""
+    return {"what": "answers", "round": job.round, "answers": count, "members": len(job.profiles)}
+
+
+def blank_answers(tx: Transaction, accounts: Collection[bytes]) -> None:
+    """That an account was answered stays until the round ends, or leaving would buy it another."""
+    held = answers_of(tx, accounts)
+    if blank := {key: Answer(old.round, 0) for key, old in held.items() if old.halves}:
+        put_answers(tx, blank)
+        scrubbing.owe(tx, answers)
+
+
+def tidy(database: Database, terms: Terms, now: float) -> None:
+    """Forget those who left in an earlier round, and take what was deleted out of the files."""
+    past = answers.c.round < terms.round_at(now - CLOCK_SLACK)
+    left = past & answers.c.account.not_in(sql.select(profiles.c.account))
+    with database.reading() as tx:
+        any_left = tx.execute(sql.select(answers.c.account).where(left).limit(1)).first()
+    if any_left:
+        with database.writing() as tx:
+            tx.execute(answers.delete().where(left))
+            scrubbing.owe(tx, answers)
+    for table in arrivals, profiles, answers:
+        scrubbing.scrub(database, table)
