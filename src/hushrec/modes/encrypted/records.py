@@ -36,7 +36,9 @@ profiles = table_of(
     "live_profiles", id=_BYTES, account=_BYTES, label=_BYTES, serial=_INTEGER, half=_BYTES
 )
 sql.Index("profiles_by_account", profiles.c.account)
-answers = table_of("live_answers", account=_BYTES, round=_INTEGER, serial=_INTEGER, answer=_BYTES)
+answers = table_of(
+    "live_sealed_answers", account=_BYTES, round=_INTEGER, serial=_INTEGER, answer=_BYTES
+)
 
 encode = msgspec.msgpack.encode
 decode_label = msgspec.msgpack.Decoder(Label).decode

@@ -12,4 +12,4 @@ def upgrade() -> None:
     create("live_arrivals", account=BYTES, label=BYTES, own=BYTES, sealed=BYTES)
     create("live_profiles", id=BYTES, account=BYTES, label=BYTES, serial=INTEGER, half=BYTES)
     op.create_index("profiles_by_account", "live_profiles", ["account"])
-    create("live_answers", account=BYTES, round=INTEGER, serial=INTEGER, answer=BYTES)
+    create("live_sealed_answers", account=BYTES, round=INTEGER, serial=INTEGER, answer=BYTES)
