@@ -52,7 +52,7 @@ def rehearse(histories: Histories, settings: Settings, askers: Sequence[str]) ->
     items = Columns().following(_with_popularity(catalog, histories), terms.working_set).items
     places = {user: place for place, user in enumerate(histories.users)}
     known = [user for user in askers if user in places]
-    answers = _answers(terms, _upload(histories, items, terms), [places[user] for user in known])
+    answers = _answers(terms, upload(histories, items, terms), [places[user] for user in known])
     model = Rehearsal(public_contents(catalog, terms))
     model.predicts_ratings = terms.ratings
     model.tallies = {
@@ -105,7 +105,7 @@ def _with_popularity(catalog: Catalog, histories: Histories) -> Catalog:
     return Catalog(replace(item, popularity=n) for item, n in zip(catalog, counts, strict=True))
 
 
-def _upload(histories: Histories, items: list[str], terms: Terms) -> list[Rows]:
+def upload(histories: Histories, items: list[str], terms: Terms) -> list[Rows]:
     matrices = [over(histories, items), ratings_over(histories, items) if terms.ratings else None]
     members, shape = len(histories.users), (1 + terms.ratings, len(items) + profile.SPARE)
     halves = [

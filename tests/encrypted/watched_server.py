@@ -1,0 +1,61 @@
+"""`hushrec serve DIR`, which records its view and can be told to die.
+
+All that it receives from its partner, decrypts and seals goes to DIR/../NAME.view. When
+DIR/../NAME.crash names a moment, the process removes that file and kills itself there.
+"""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import msgspec
+
+from hushrec.crypto.homomorphic.bfv import Bfv
+from hushrec.modes.encrypted.partner import Partner
+from hushrec.modes.encrypted.provider import Provider
+from hushrec.protocols.encrypted.envelopes import Answer
+from hushrec.service.server import serve
+from hushrec.store.home import Home
+
+folder = Path(sys.argv[1])
+order = folder.with_suffix(".crash")
+
+
+def note(kind, value):
+    data = msgspec.msgpack.encode((kind, value))
+    with folder.with_suffix(".view").open("ab") as file:
+        file.write(len(data).to_bytes(8) + data)
+
+
+def crash_if(call):
+    if order.exists() and order.read_text() == call:
+        order.unlink()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def after(owner, method, then):
+    real = getattr(owner, method)
+
+    def wrapped(*arguments):
+        then(result := real(*arguments), *arguments[1:])
+        return result
+
+    setattr(owner, method, wrapped)
+
+
+def called(_reply, _site, body):
+    note("received", body)
+    crash_if(msgspec.msgpack.decode(body)["encrypted 1"])
+
+
+def replied(reply, call, _kind):
+    note("received", msgspec.msgpack.encode(reply))
+    crash_if(type(call).__name__)
+
+
+after(Partner, "step", called)
+after(Provider, "_call", replied)
+after(Bfv, "_decrypt", lambda found, shape, *_: note(shape.modulus, found.ravel().tolist()))
+after(Answer, "with_half", lambda made, _, account, *__: note("sealed", (account, made.halves)))
+serve(Home(folder))
