@@ -37,8 +37,13 @@ def read(tx: Transaction) -> Catalog:
 
 
 def visible(tx: Transaction) -> set[str]:
-    shown = ~items.c.hidden & items.c.id.not_in(sql.select(hidden_items.c.id))
-    return {id_.decode() for id_ in tx.scalars(sql.select(items.c.id).where(shown))}
+    wanted = ~items.c.hidden & items.c.id.not_in(sql.select(hidden_items.c.id))
+    return {id_.decode() for id_ in tx.scalars(sql.select(items.c.id).where(wanted))}
+
+
+def shown(tx: Transaction) -> Catalog:
+    """With what the site has hidden, pinned and boosted."""
+    return _as_shown(tx, read(tx))
 
 
 def masked(tx: Transaction, model: Model) -> Model:
@@ -62,7 +67,7 @@ def search(tx: Transaction, words: str, among: Among) -> list[Item]:
 
     return [
         item
-        for item in _as_shown(tx, read(tx))
+        for item in shown(tx)
         if (among != "hidden" or item.hidden)
         and (among != "promoted" or item.pinned or item.boost != 1)
         and matches(item)
@@ -146,13 +151,13 @@ def _unblanked(tx: Transaction, catalog: Catalog) -> Catalog:
 
 
 def _as_shown(tx: Transaction, catalog: Catalog) -> Catalog:
-    shown = visible(tx)
+    ids = visible(tx)
     promoted = {
         row.id.decode(): {"pinned": row.pinned, "boost": row.boost}
         for row in tx.execute(promoted_items.select())
     }
     return Catalog(
-        msgspec.structs.replace(item, hidden=item.id not in shown, **promoted.get(item.id, {}))
+        msgspec.structs.replace(item, hidden=item.id not in ids, **promoted.get(item.id, {}))
         for item in catalog
     )
 

@@ -8,7 +8,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,16 @@ class Shown(NamedTuple):
     model: Model
     latest: Model  # its "popularity" is the order of the dates added
     promotions: Promotions
+
+
+class Window(Protocol):
+    """What the routes for lists and for the catalog need, in any mode."""
+
+    @property
+    def shown(self) -> Shown: ...
+    def update_catalog(self, items: Sequence[Item], *, replace: bool) -> int: ...
+    def set_hidden(self, ids: Collection[str], hidden: bool) -> None: ...
+    def mask(self) -> None: ...
 
 
 def mark_stale(tx: Transaction) -> None:
@@ -97,7 +107,7 @@ class Showcase:
                 return
             with self._database.reading() as tx:
                 model = catalog.masked(tx, fitted)
-            self._shown = Shown(model, _by_date(model), Promotions.of(model.catalog))
+            self._shown = Shown(model, by_date(model), Promotions.of(model.catalog))
             self._entered.clear()
 
     def download(self) -> Download:
@@ -149,7 +159,7 @@ def _note_removed(tx: Transaction, old: Catalog, new: Catalog) -> None:
     facts.put(tx, "removed", removed[-MOST_REMOVED:].tobytes())
 
 
-def _by_date(model: Model) -> Model:
+def by_date(model: Model) -> Model:
     """Only items with a date. Ranks stand in for the dates, which float32 cannot tell apart."""
     items = Catalog(item for item in model.catalog if item.added is not None)
     ranks = np.unique([item.added or 0 for item in items], return_inverse=True)[1]

@@ -14,6 +14,7 @@ import sqlalchemy as sql
 
 from hushrec.data.output import read_bytes, replacing, save_bytes
 from hushrec.errors import InputError, UnavailableError
+from hushrec.store import holders
 from hushrec.store import home as files
 from hushrec.store.database import Database, Transaction
 from hushrec.store.home import Home, new_folder
@@ -75,6 +76,9 @@ def restore(path: Path, folder: Path, database_url: str, erasures: Path | bool =
                 saved[files.ERASURES] = _later_erasures(erasures, saved[files.ERASURES])
             backup.migrate()
             home = _write_files(folder, saved, database_url)
+            if home.settings.mode == "tokens" and files.ERASURES in saved:
+                with backup.writing() as source:
+                    holders.replay(source, folder / files.ERASURES)
             with (
                 closing(home.open_database(create=True)) as database,
                 backup.reading() as source,

@@ -30,9 +30,15 @@ class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     tau_seconds: Annotated[int, Meta(ge=2)] = 900
     refresh_seconds: Annotated[int, Meta(ge=0)] = 60
     retention_days: Annotated[int, Meta(ge=1, le=36_500)] = 730
+    item_collections: Literal["own", "synchronised", "supplier"] = "own"
+    user_collections: Literal["device", "friends", "vendor"] = "device"
+    ranking: Literal["device", "vendor"] = "device"
+    minting: Literal["keyed", "random"] = "keyed"
 
     def __post_init__(self) -> None:
         Budget.for_people(self.epsilon, self.people)
+        if self.user_collections == "vendor" and self.ranking == "device":
+            raise InputError('a vendor that holds the collections must rank: ranking = "vendor"')
 
     @property
     def budget(self) -> Budget:
@@ -69,10 +75,16 @@ _CONSENT_COMMENTS = {
     "refresh_seconds": "\n# The least time between fits to new events\n",
     "retention_days": "\n# Older events are deleted\n",
 }
+_TOKENS_COMMENTS = {
+    "item_collections": "\n# own, synchronised with other vendors, or held by a supplier\n",
+    "user_collections": "\n# device, friends (devices swap tokens too), or vendor (by consent)\n",
+    "ranking": "\n# device, or vendor, which is then shown the whole collection\n",
+    "minting": "\n# keyed or random. It cannot change once there is a catalog.\n",
+}
 _SITE_COMMENTS = {
     "shares": _SHARES_COMMENTS,
     "encrypted": {},
-    "tokens": {},
+    "tokens": _TOKENS_COMMENTS,
     "consent": _CONSENT_COMMENTS,
     "cohorts": _CONSENT_COMMENTS,
 }

@@ -11,7 +11,7 @@ from msgspec import Meta
 from hushrec.data.catalog import Item
 from hushrec.site import catalog
 from hushrec.site.routes.access import needing
-from hushrec.site.showcase import Showcase
+from hushrec.site.showcase import Window
 from hushrec.site.site import Site
 
 LARGEST_CATALOG = 256 << 20  # bytes
@@ -59,7 +59,7 @@ def search_route(site: Site, path: str, scope: str) -> HTTPRouteHandler:
     return search
 
 
-def catalog_routes(site: Site, showcase: Showcase) -> Router:
+def catalog_routes(site: Site, showcase: Window) -> Router:
     access = needing(site, "catalog")
 
     @put("/", request_max_body_size=LARGEST_CATALOG, **access)

@@ -5,13 +5,14 @@ from typing import Annotated, Any
 import msgspec
 from litestar import Request, Response, Router, get, post
 from litestar.datastructures import CacheControlHeader
+from litestar.handlers import HTTPRouteHandler
 from litestar.params import Parameter
 from msgspec import Meta
 
 from hushrec.errors import NotFoundError
 from hushrec.protocols.stamp import STAMP_HEADER
 from hushrec.site.listing import ItemList, listed
-from hushrec.site.showcase import Showcase
+from hushrec.site.showcase import Showcase, Window
 
 LONGEST_LIST, LONGEST_INPUT = 1000, 10_000
 Ids = Annotated[list[str], Meta(max_length=LONGEST_INPUT)]
@@ -20,8 +21,7 @@ Count = Annotated[int, Parameter(ge=1, le=LONGEST_LIST)]
 Offset = Annotated[int, Parameter(ge=0, le=LONGEST_INPUT)]
 
 
-class ListRequest(msgspec.Struct, forbid_unknown_fields=True):
-    history: Ids | Factors = []
+class Filtered(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     n: Annotated[int, Meta(ge=1, le=LONGEST_LIST)] = 10
     offset: Annotated[int, Meta(ge=0, le=LONGEST_INPUT)] = 0
     include_seen: bool = False
@@ -33,7 +33,25 @@ class ListRequest(msgspec.Struct, forbid_unknown_fields=True):
     boosts: Factors | None = None
 
 
+class ListRequest(Filtered):
+    history: Ids | Factors = []
+
+
 def list_routes(showcase: Showcase) -> Router:
+    @get("/model", sync_to_thread=True, media_type="application/octet-stream")
+    def download(request: Request[Any, Any, Any]) -> Response[bytes]:
+        """The model file, signed in Hushrec-Stamp. With a matching If-None-Match, 304."""
+        payload, stamp = showcase.download()
+        tag = payload.tag
+        headers = {"ETag": f'"{tag}"', STAMP_HEADER: stamp}
+        if f'"{tag}"' in request.headers.get("if-none-match", ""):
+            return Response(b"", headers=headers, status_code=304)
+        return Response(payload.data, headers=headers)
+
+    return lists_of(showcase, download)
+
+
+def lists_of(showcase: Window, *others: HTTPRouteHandler) -> Router:
     @post("/recommend", status_code=200, cache_control=CacheControlHeader(no_store=True))
     async def recommend(data: ListRequest) -> ItemList:
         """A list for a history. The site sees that history, and neither stores nor logs it."""
@@ -71,20 +89,10 @@ def list_routes(showcase: Showcase) -> Router:
         model = showcase.shown.latest
         return listed(model, model.recommend((), n, offset=offset, categories=category or ()))
 
-    @get("/model", sync_to_thread=True, media_type="application/octet-stream")
-    def download(request: Request[Any, Any, Any]) -> Response[bytes]:
-        """The model file, signed in Hushrec-Stamp. With a matching If-None-Match, 304."""
-        payload, stamp = showcase.download()
-        tag = payload.tag
-        headers = {"ETag": f'"{tag}"', STAMP_HEADER: stamp}
-        if f'"{tag}"' in request.headers.get("if-none-match", ""):
-            return Response(b"", headers=headers, status_code=304)
-        return Response(payload.data, headers=headers)
-
     # A cache may keep a copy but must ask before using it, so that a hidden item goes at once.
     return Router(
         "/v1",
-        route_handlers=[recommend, similar, popular, latest, download],
+        route_handlers=[recommend, similar, popular, latest, *others],
         cache_control=CacheControlHeader(no_cache=True),
         tags=["lists"],
     )

@@ -1,0 +1,28 @@
+"""What this mode adds to a server."""
+
+import time
+
+from litestar import Router
+
+from hushrec.modes.tokens.routes import device_routes, operator_routes, peer_routes
+from hushrec.modes.tokens.vendor import Vendor
+from hushrec.site.routes.catalog import catalog_routes
+from hushrec.site.routes.lists import lists_of
+from hushrec.site.site import Site
+
+
+def routes(site: Site) -> list[Router]:
+    vendor = Vendor(site)
+    if vendor.counter:
+        site.chores.add("snapshot", vendor.counter.save)
+    site.chores.add("synchronise", vendor.peers.synchronise)
+    site.chores.add("weigh", vendor.window.refresh)
+    site.chores.add("erasures", vendor.holding.catch_up)
+    site.chores.add("cards", lambda: vendor.cards.turn_day(time.time()))
+    return [
+        lists_of(vendor.window),
+        catalog_routes(site, vendor.window),
+        device_routes(vendor),
+        operator_routes(site, vendor),
+        peer_routes(vendor),
+    ]

@@ -1,0 +1,155 @@
+"""Lists from a collection of tokens: the same code at a vendor and on a device."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from hushrec.compiled import compiled
+from hushrec.data.catalog import Catalog, Item
+from hushrec.errors import VerificationError
+from hushrec.models import file, scoring
+from hushrec.models.card import Card, Guarantee
+from hushrec.models.model import Explainer, Model, Recommendation
+from hushrec.models.popular import from_popularity
+from hushrec.models.query import Query
+from hushrec.models.ranking import rank
+from hushrec.models.scoring import MOST_CAUSES, PEOPLE, POPULAR, Floats, Positions, note_causes
+from hushrec.models.sparse import compact
+from hushrec.protocols.tokens.tokens import CONTRIBUTORS, FLOOR, Lookup, Tokens
+from hushrec.protocols.tokens.weighing import Index
+
+CARD = Card(
+    "tokens",
+    "tokens",
+    Guarantee(
+        f"Not differentially private: it holds no count under {FLOOR}, and at least {CONTRIBUTORS}"
+        " people stand behind it, but someone with extra accounts can learn about others."
+    ),
+)
+MOST_ITEMS, MOST_WEIGHTS = 10_000, 1_000_000  # in what a device downloads
+_FAINT = 1e-25  # below any weight. Ranking is slow where most scores are equal
+
+
+class Parcel(msgspec.Struct, tag_field="file", tag="collections 1"):
+    """What a device ranks with. The details come along, or asking for them would tell the list."""
+
+    items: list[Item]
+    popularity: bytes  # float32; all are little-endian
+    tokens: bytes  # uint32, rising
+    starts: bytes  # int32: where each token's run of the next two begins, and the last one ends
+    columns: bytes  # uint16
+    weights: bytes  # float32
+
+
+class TokenModel(Model):
+    def __init__(self, catalog: Catalog, index: Index, earlier: "TokenModel | None" = None) -> None:
+        super().__init__(file.Contents(CARD, catalog, from_popularity(index.popularity), {}))
+        if earlier is not None and earlier.catalog is catalog:
+            self._shelf = copy(earlier._shelf)  # with its index of categories
+            self._shelf.popularity = index.popularity
+        self.index, self._matrix = index, scoring.rows_of(index.weights)
+        self._faint = index.popularity * np.float32(_FAINT)
+
+    def recommend_for(
+        self, tokens: Tokens, query: Query, met: Sequence[tuple[int, str]] | None = None
+    ) -> list[Recommendation]:
+        """A device says in `met` at which item it got each token. A vendor reads its own."""
+        rows = self.index.lookup.find(tokens).astype(np.intp)
+        if met is None:
+            rows = np.unique(rows)
+            items = np.where(rows < len(self.catalog), rows, -1)
+            seen = items[items >= 0]
+        else:
+            places = {token: self.catalog.positions.get(item, -1) for token, item in met}
+            items = np.array([places.get(token, -1) for token in tokens.tolist()], np.intp)
+            seen = self._shelf.find(item for _, item in met)
+        allowed = self._shelf.allowed(query, seen)
+        rows, items = rows[rows >= 0], items[rows >= 0]
+        scores, explain = self._pull(rows, np.ones(len(rows), np.float32), items)
+        return self._explained(*rank(self._shelf, scores, allowed, query), explain, query)
+
+    def token_of(self, item: str) -> int | None:
+        """As the editions have it."""
+        tokens, rows = self.index.lookup
+        return next(iter(tokens[rows == self.catalog.positions[item]].tolist()), None)
+
+    def parcel(self) -> bytes:
+        """The pinned and the most popular items, as many as fit."""
+        weights, lookup, popularity = self.index
+        items = self.catalog.items
+        order = np.lexsort((-popularity, np.array([not item.pinned for item in items])))
+        order = order[self._shelf.visible[order]][:MOST_ITEMS]
+        tokens_of_row = np.bincount(lookup.rows, minlength=weights.shape[0]).astype(np.float32)
+        fits = np.cumsum((tokens_of_row @ weights.sign())[order]) <= MOST_WEIGHTS
+        chosen = np.sort(order[fits])
+        matrix = compact(weights[:, chosen][lookup.rows])
+        used = np.diff(matrix.indptr) > 0
+        matrix = matrix[used]
+        cards = [msgspec.structs.replace(items[k], text="", picture="", related=()) for k in chosen]
+        arrays = popularity[chosen], lookup.tokens[used], matrix.indptr, matrix.indices, matrix.data
+        packed = (array.astype(kind).tobytes() for array, kind in zip(arrays, _KINDS, strict=True))
+        return msgspec.json.encode(Parcel(cards, *packed))
+
+    @classmethod
+    def from_parcel(cls, data: bytes) -> "TokenModel":
+        try:
+            items, *packed = msgspec.structs.astuple(msgspec.json.decode(data, type=Parcel))
+            popularity, tokens, starts, columns, values = (
+                np.frombuffer(array, kind).copy()
+                for array, kind in zip(packed, _KINDS, strict=True)
+            )
+            size = len(items)
+            starts = np.concatenate([np.zeros(size, np.int32), starts])  # no token is an item's
+            arrays = {".starts": starts, ".columns": columns.astype(np.int32), ".values": values}
+            weights = file.matrix_from(arrays, "", size, size + len(tokens))
+            lookup = Lookup.of(tokens, size + np.arange(len(tokens)))
+            return cls(Catalog(items), Index(weights, lookup, popularity.reshape(size)))
+        except ValueError:
+            raise VerificationError(
+                "the vendor's collections are damaged, or from a newer hushrec"
+            ) from None
+
+    def _weigh(self, seen: Positions, interest: Floats) -> tuple[Floats, Explainer]:
+        return self._pull(seen, interest, seen)
+
+    def _pull(
+        self, rows: Positions, interest: Floats, items: Positions
+    ) -> tuple[Floats, Explainer]:
+        scores = self._faint.copy()
+        scoring.add_rows(scores, self._matrix, rows, interest)
+        return scores, partial(_explain, self._matrix, rows, interest, items)
+
+
+_KINDS = "<f4", "<u4", "<i4", "<u2", "<f4"
+
+
+@compiled
+def _explain(
+    matrix: scoring.Rows,
+    rows: Positions,
+    interest: Floats,
+    items: Positions,
+    chosen: Positions,
+    _scores: Floats,
+) -> Positions:
+    """As `scoring.explain`, but by bisection, which spares a second copy of the weights."""
+    starts, columns, values = matrix
+    reasons = np.empty((len(chosen), 1 + MOST_CAUSES), np.intp)
+    pull = np.zeros(len(rows) + 1, np.float32)
+    for place in range(len(chosen)):
+        reasons[place, 0] = POPULAR
+        for k in range(len(rows)):
+            low, end = np.intp(starts[rows[k]]), np.intp(starts[rows[k] + 1])
+            high = end
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (middle + 1, high) if columns[middle] < chosen[place] else (low, middle)
+            pull[k + 1] = 0
+            if low < end and columns[low] == chosen[place] and interest[k] > 0:
+                reasons[place, 0] = PEOPLE
+                pull[k + 1] = interest[k] * values[low] if items[k] >= 0 else 0
+        note_causes(reasons[place], pull, items)
+    return reasons
