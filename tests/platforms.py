@@ -1,5 +1,7 @@
 """A consent site in its own process, with companies and members."""
 
+import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -7,14 +9,52 @@ from networks import Net, eventually
 
 import hushrec
 from hushrec.client.transport import Transport
+from hushrec.modes.consent import companies, forms, membership
+from hushrec.modes.consent.office import Office
+from hushrec.store import ledger
 
 ALL = {"personal": True, "pool": True, "collect": True}
 
 
+def visits(number, item="p"):
+    """Half of the members come every month. The rest came a few times, long ago."""
+    months = range(10 - number % 3) if number % 2 else range(7, 8 + number % 5)
+    now = int(time.time())
+    return [forms.NewEvent(item, time=now - (30 * month + 1) * 86_400) for month in months]
+
+
+class Backstage:
+    """The same site, worked on in this process: quick to fill, and with no background work."""
+
+    def __init__(self, platform, products):
+        home = platform.homes["shop"]
+        self.office, self._customers = Office(home, home.open_database()), 0
+        with self.office.database.writing() as tx:
+            terms = forms.Terms("acme", "https://acme.example")
+            platform.keys["acme"] = companies.register(tx, terms)
+            companies.list_products(tx, "acme", products, int(time.time()))
+
+    def close(self):
+        self.office.database.close()
+
+    def join(self, events, **consents):
+        """Return the member's token."""
+        self._customers += 1
+        events = [forms.NewEvent(e) if isinstance(e, str) else e for e in events]
+        ticket = self.office.invitations.issue(
+            "acme", f"c{self._customers}", events, int(time.time())
+        )
+        return membership.join(self.office, forms.Joining(ticket, ALL | consents)).token
+
+    def entries(self):
+        with self.office.database.reading() as tx:
+            return list(map(json.loads, ledger.read(tx, 0, 10**6)))
+
+
 class Platform(Net):
     def __init__(self, folder, new_database, **settings):
-        settings = {"refresh_seconds": 0} | settings
-        super().__init__(folder, new_database, nodes=(), mode="consent", **settings)
+        settings = {"refresh_seconds": 0, "mode": "consent"} | settings
+        super().__init__(folder, new_database, nodes=(), **settings)
         self.pins, self.keys, self._visitors = folder / "shop" / "party.json", {}, []
 
     def __exit__(self, *_):

@@ -17,8 +17,9 @@ from hushrec.client.transport import Transport
 from hushrec.errors import DeniedError, InputError, NotFoundError, RefusedError, VerificationError
 from hushrec.modes.consent import forgetting
 from hushrec.modes.consent.holding import Holding
-from hushrec.modes.consent.office import Office, admitted
+from hushrec.modes.consent.office import Office
 from hushrec.site import members
+from hushrec.site.custody import admitted
 from hushrec.store import ledger
 
 PRODUCTS = [{"id": f"p{k}x", "link": f"/p/{k}", "categories": [f"c{k // 2}"]} for k in range(40)]
@@ -51,7 +52,7 @@ def test_a_companys_key_opens_nothing_of_members_or_other_companies(site):
     paths = httpx.get(site.url() + "/openapi.json").json()["paths"]
     key = {"Authorization": f"Bearer {site.keys['rival']}"}
     guarded = [(m, p) for p, routes in paths.items() for m, r in routes.items() if "security" in r]
-    assert len(guarded) == 28
+    assert len(guarded) == 30
     for method, path in guarded:
         url = site.url() + path.format(company="acme", position=1)
         assert httpx.request(method, url, headers=key, json={}).status_code == 403, path

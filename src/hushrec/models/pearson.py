@@ -32,7 +32,10 @@ class PearsonModel(VotingModel):
     def __init__(self, contents: file.Contents) -> None:
         super().__init__(contents)
         ratings = file.matrix_from(contents.evidence, _RATINGS, len(self.catalog))
-        self._raters, self.predicts_ratings = Raters(ratings), bool(ratings.nnz)
+        self._raters, self.predicts_ratings = self._raters_of(ratings), bool(ratings.nnz)
+
+    def _raters_of(self, ratings: csr_array) -> Raters:
+        return Raters(ratings)
 
     def predict(self, ratings: Mapping[str, float], items: Sequence[str]) -> list[float | None]:
         if isinstance(items, str) or not all(map(math.isfinite, ratings.values())):

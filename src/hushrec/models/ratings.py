@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from hushrec.compiled import compiled
 from hushrec.models.floor import FLOOR
 from hushrec.models.scoring import Positions, Rows, rows_of
+from hushrec.models.sparse import compact
 
 Doubles = NDArray[np.float64]
 
@@ -15,21 +16,43 @@ _SHRINKAGE = 100  # a correlation over n items in common counts n / (n + this)
 _DAMPING = 0.1  # the weight of "no different from their mean", for when all neighbours are weak
 
 
-class Raters:
-    """A members × items matrix of ratings, indexed by item."""
+def deviations_of(ratings: csr_array) -> csr_array:
+    """Each rating, less its member's mean."""
+    counts, deviations = np.diff(ratings.indptr), ratings.copy()
+    deviations.data -= np.repeat(ratings.sum(axis=1) / np.maximum(counts, 1), counts)
+    return deviations
 
-    def __init__(self, ratings: csr_array) -> None:
-        counts, deviations = np.diff(ratings.indptr), ratings.copy()
-        deviations.data -= np.repeat(ratings.sum(axis=1) / np.maximum(counts, 1), counts)
-        self._by_item, self._members = rows_of(deviations.T.tocsr()), len(counts)
+
+class Raters:
+    """A members × items matrix of ratings, indexed by item.
+
+    With `onto`, a 0/1 matrix of items × anchors, members are compared on their mean by anchor.
+    """
+
+    def __init__(self, ratings: csr_array, onto: csr_array | None = None) -> None:
+        deviations, self._onto = deviations_of(ratings), onto
+        self._by_item, self._members = rows_of(deviations.T.tocsr()), ratings.shape[0]
+        self._compared = self._by_item
+        if onto is not None:
+            means = (deviations @ onto).multiply((ratings.sign() @ onto).power(-1))
+            self._compared = rows_of(compact(means.T))
         self._scale = -_highest(-ratings), _highest(ratings)
 
     def predict(self, rated: Positions, values: Doubles, wanted: Positions) -> Doubles:
         """NaN for a position of −1, and where too few like-minded members rated the item."""
         mean = values.sum() / max(len(values), 1)
-        likeness = _correlations(self._by_item, self._members, rated, values - mean)
+        likeness = _correlations(
+            self._compared, self._members, *self._profile(rated, values - mean)
+        )
         offsets = _offsets(self._by_item, likeness, wanted, FLOOR)
         return np.asarray(np.clip(mean + offsets, *self._scale))
+
+    def _profile(self, rated: Positions, deviations: Doubles) -> tuple[Positions, Doubles]:
+        if self._onto is None:
+            return rated, deviations
+        onto = self._onto[rated]
+        anchors = np.flatnonzero(counts := onto.sum(axis=0))
+        return anchors, (deviations @ onto)[anchors] / counts[anchors]
 
 
 def _highest(ratings: csr_array) -> float:

@@ -22,6 +22,11 @@ def beside_votes(interest: csr_array, catalog: Catalog) -> Weights:
     return replace(weights, lean=np.zeros_like(weights.lean))
 
 
+def top_share(popularity: Floats) -> float:
+    """The best vote's worth. Text is scaled against shares of popularity, so votes are too."""
+    return float(popularity.max(initial=0) / max(popularity.sum(), 1e-9))
+
+
 class VotingModel(Model):
     """The evidence holds a voters × items matrix. A damaged one raises ValueError or KeyError."""
 
@@ -34,20 +39,22 @@ class VotingModel(Model):
         if not ((voters.data > 0) & (voters.data <= 1)).all():
             raise ValueError("a vote is not in (0, 1]")
         self._voters, self._by_item = rows_of(voters), rows_of(voters.T.tocsr())
-        self._moments = _moments(voters)
+        self._moments = moments(voters)
         popularity = self.weights.popularity
         self._rarity = (np.maximum(popularity, 1) ** -0.5).astype(np.float32)
-        self._top_share = popularity.max(initial=0) / max(popularity.sum(), 1e-9)
+        self._top_share = top_share(popularity)
+
+    def _nearest(self, seen: Positions, interest: Floats) -> tuple[Positions, Floats]:
+        return voting.nearest(self._by_item, *self._moments, seen, interest)
 
     def _weigh(self, seen: Positions, interest: Floats) -> tuple[Floats, Explainer]:
         scores, by_text = super()._weigh(seen, interest)
-        voters, likeness = voting.nearest(self._by_item, *self._moments, seen, interest)
+        voters, likeness = self._nearest(seen, interest)
         if len(voters) < self.quorum:
             return scores, by_text
         # The `quorum` nearest weigh the same, so that a history cannot pick one to speak alone.
         weights = np.minimum(likeness / likeness[self.quorum - 1], 1) ** self.sharpness
         votes, backers = voting.vote(self._voters, voters, weights, len(scores), self.quorum)
-        # Text is scaled against shares of popularity, so the votes are too.
         scores += votes * (interest.sum() * self._top_share / max(votes.max(), 1e-9))
         return scores, partial(self._credit, by_text, backers, seen, interest)
 
@@ -65,7 +72,7 @@ class VotingModel(Model):
         return reasons
 
 
-def _moments(voters: csr_array) -> tuple[Floats, Floats]:
+def moments(voters: csr_array) -> tuple[Floats, Floats]:
     """Each voter's mean over all the items, and its distance from that mean."""
     sums, squares = voters.sum(axis=1), voters.power(2).sum(axis=1)
     means = sums / (voters.shape[1] + 1)  # one item more, so that a voter who has them all varies

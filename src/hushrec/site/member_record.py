@@ -1,11 +1,14 @@
 """All that is known of one member. It is stored encrypted, under that member's own key."""
 
-from typing import Literal, get_args
+from collections.abc import Iterable
+from typing import Literal
 
 import msgspec
 
-Purpose = Literal["personal", "pool", "collect"]
-PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
+from hushrec.data.kinds import DISLIKED, KINDS
+
+Purpose = Literal["personal", "pool", "collect", "loyalty", "neighbours"]
+PURPOSES: tuple[Purpose, ...] = "personal", "pool", "collect"  # those that joining must answer
 
 
 class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -40,3 +43,22 @@ class Record(msgspec.Struct, tag_field="record", tag=1):
     redeemed: int = 0
     coupons: dict[str, str] = {}  # by the id of the request that bought each
     companies: list[str] = []  # whose invitations were accepted
+    neighbours: list[bytes] = []  # the members whom their device last found nearest
+    rounds: tuple[int, int] = 0, 0  # the last day on which it looked for some, and how often
+
+
+def weight_of(event: Event) -> float:
+    """Below zero for a return or a dislike."""
+    return DISLIKED if event.value is not None and event.value <= 0 else KINDS[event.kind]
+
+
+def interest(events: Iterable[Event]) -> tuple[dict[str, float], set[str]]:
+    """The strength of the interest in each item, and the items that were declined."""
+    history: dict[str, float] = {}
+    declined = set()
+    for event in events:
+        if (weight := weight_of(event)) > 0:
+            history[event.item] = max(weight, history.get(event.item, 0))
+        elif weight < 0:
+            declined.add(event.item)
+    return history, declined

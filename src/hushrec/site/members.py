@@ -7,7 +7,7 @@ makes the record unreadable and unlinks those entries, and the log stays whole.
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ import sqlalchemy as sql
 from hushrec.crypto.boxes import lock, unlock
 from hushrec.crypto.streams import derive, digest, fresh_seed
 from hushrec.errors import DeniedError
-from hushrec.site.member_record import Record
+from hushrec.site.member_record import Purpose, Record
 from hushrec.store import ledger
 from hushrec.store.database import Transaction, table_of
 
@@ -119,6 +119,25 @@ class Members:
         for row in tx.execute(wanted.order_by(members.c.id).limit(limit)).all():
             yield _opened(row, unlock(self._wrapping, row.wrapped, row.id))
 
+    def read_consenting(
+        self, tx: Transaction, purpose: Purpose, who: str, ids: Collection[bytes] | None = None
+    ) -> list[Member]:
+        """Those among `ids`, or among everyone, who consent to the purpose. Commit before any use.
+
+        The ledger gets one entry, which shows among the uses of just the members who were read.
+        """
+        wanted = _with_keys().where(_consents_to(purpose))
+        wanted = wanted if ids is None else wanted.where(members.c.id.in_(ids))
+        if not (rows := tx.execute(wanted).all()):
+            return []
+        position, keys = ledger.size(tx), [unlock(self._wrapping, r.wrapped, r.id) for r in rows]
+        ledger.append(tx, [{"what": "access", "who": who, "why": purpose}])
+        subjects = sorted(map(_subject, keys))  # so that their order links none to a member's row
+        tx.execute(
+            uses.insert(), [{"subject": s, "position": position, "who": b""} for s in subjects]
+        )
+        return list(map(_opened, rows, keys))
+
 
 def has_token(tx: Transaction, token: str) -> bool:
     return tx.scalar(sql.select(members.c.id).where(members.c.token == _hash(token))) is not None
@@ -134,6 +153,22 @@ def find(tx: Transaction, token: str) -> bytes:
 def consents_of(tx: Transaction, id_: bytes) -> set[str] | None:
     stored = tx.scalar(sql.select(members.c.consents).where(members.c.id == id_))
     return None if stored is None else set(stored.split())
+
+
+def count_consenting(tx: Transaction, purpose: Purpose) -> int:
+    return tx.scalar(sql.select(sql.func.count()).where(_consents_to(purpose))) or 0
+
+
+def count_pooled(tx: Transaction) -> int:
+    return tx.scalar(sql.select(sql.func.count()).where(members.c.pooled > 0)) or 0
+
+
+def some_pooled(tx: Transaction, purpose: Purpose, admitted: int, count: int) -> list[bytes]:
+    """Ids are random, so those that follow a random one are a sample, found without a full scan."""
+    eligible = _consents_to(purpose), members.c.pooled.between(1, admitted)
+    wanted, start = sql.select(members.c.id).where(*eligible).order_by(members.c.id), fresh_seed()
+    found = list(tx.scalars(wanted.where(members.c.id >= start).limit(count)))
+    return [*found, *tx.scalars(wanted.where(members.c.id < start).limit(count - len(found)))]
 
 
 def write(tx: Transaction, member: Member) -> None:
@@ -176,9 +211,16 @@ def uses_of(tx: Transaction, member: Member, start: int, count: int) -> list[Use
         for row in rows(_cluster_subject(cluster), *stretch)  # type: ignore[arg-type]
     }
     for row in rows(_subject(member.key), 0, None):
-        who = unlock(member.key, row.who).decode()
-        found.add(Use(row.position, who, _salt(member.key, row.position)))
+        if row.who:
+            who = unlock(member.key, row.who).decode()
+            found.add(Use(row.position, who, _salt(member.key, row.position)))
+        else:  # an access to several, whose entry says who made it
+            found.add(Use(row.position))
     return sorted(found)[:count]
+
+
+def _consents_to(purpose: Purpose) -> sql.ColumnElement[bool]:
+    return (" " + members.c.consents + " ").contains(f" {purpose} ")
 
 
 def _with_keys() -> sql.Select[Any]:

@@ -14,7 +14,7 @@ from hushrec.store.database import Transaction
 
 _LINE = re.compile(
     rb"hushrec-erasures 1 [0-9a-f]{32}|(erase|withdraw|remove) [0-9a-f]{32} (member|operator)"
-    rb"( personal| pool| collect| [0-9]+)*"
+    rb"( personal| pool| collect| loyalty| neighbours| [0-9]+)*"
 )
 
 

@@ -15,7 +15,8 @@ import { verifyCoupon, verifyReceipt } from "./member/signed.js";
  * @typedef {import("./member/signed.js").Signed} Signed
  * @typedef {import("./member/signed.js").Receipt} Receipt
  * @typedef {import("./member/signed.js").Coupon & {signed: Signed}} HeldCoupon
- * @typedef {"personal" | "pool" | "collect"} Purpose
+ * @typedef {"personal" | "pool" | "collect" | "loyalty" | "neighbours"} Purpose
+ * @typedef {Partial<Record<Purpose, boolean>>} Consents
  * @typedef {{name: string, keys: {signing: string}}} Party
  * @typedef {{receipt: Receipt, signed: Signed, ruling?: string}} KeptList
  * @typedef {{item: string, link: string, title: string, because: string[]}} Entry
@@ -24,14 +25,14 @@ import { verifyCoupon, verifyReceipt } from "./member/signed.js";
  * @typedef {{added: number, skipped: Record<string, number>}} Added
  *
  * @typedef {object} Profile
- * @property {Record<Purpose, boolean>} consents
+ * @property {Consents} consents
  * @property {KeptEvent[]} events
  * @property {number} points
  * @property {Signed[]} coupons
  */
 
 /** @type {Purpose[]} */
-const SHARING = ["pool", "collect"];
+const SHARING = ["pool", "collect", "loyalty", "neighbours"];
 const LISTS_KEPT = 20;
 const nonce = () => toHex(randomBytes(16));
 const newToken = () =>
@@ -159,7 +160,7 @@ export class Visitor {
   /**
    * A member names items as COMPANY/ID.
    * @param {string} ticket the company's invitation
-   * @param {Record<Purpose, boolean>} consents each purpose needs its own answer
+   * @param {Consents} consents `personal`, `pool` and `collect` each need an answer
    * @param {{favourites?: string[], purchases?: object[]}} start
    * @returns {Promise<Added>}
    */
@@ -185,7 +186,12 @@ export class Visitor {
     return this.#call("POST", "/me/invitations", { ticket });
   }
 
-  /** @param {Partial<Record<Purpose, boolean>>} consents */
+  /** Every purpose that the site has, and whether it is given. @returns {Promise<Consents>} */
+  async consents() {
+    return (await this.#call("GET", "/me/consents")).consents;
+  }
+
+  /** @param {Consents} consents */
   async consent(consents) {
     await this.#call("PATCH", "/me/consents", { consents: this.#allowed(consents) });
   }
@@ -266,6 +272,11 @@ export class Visitor {
     }
   }
 
+  /** Post to one of the member's routes that another mode adds. @param {string} path @param {object} [body] */
+  ask(path, body) {
+    return this.#call("POST", `/me${path}`, body);
+  }
+
   async erase() {
     await this.#call("DELETE", "/me");
     this.forget();
@@ -287,7 +298,7 @@ export class Visitor {
     this.#pocket.save();
   }
 
-  /** @param {Partial<Record<Purpose, boolean>>} consents */
+  /** @param {Consents} consents */
   #allowed(consents) {
     if (SHARING.some((purpose) => consents[purpose] && !this.mayGrant(purpose))) {
       throw new Error("this browser sends Global Privacy Control, so only `personal` can be given");

@@ -9,9 +9,10 @@ import sqlalchemy as sql
 from hushrec.errors import InputError, NotFoundError, RefusedError, VerificationError
 from hushrec.modes.consent import points
 from hushrec.modes.consent.forms import UNITS, Claim, ClaimState, Ruling
-from hushrec.modes.consent.office import THE_OPERATOR, Office
+from hushrec.modes.consent.office import Office
 from hushrec.modes.consent.signed import Receipt, hash_of, read
 from hushrec.site import members
+from hushrec.site.custody import THE_OPERATOR
 from hushrec.site.members import EVERYONE
 from hushrec.store import ledger
 from hushrec.store.database import Transaction, table_of

@@ -14,6 +14,7 @@ from hushrec.ledger.merkle import leaf_hash, verify_inclusion
 from hushrec.modes.consent import forms
 from hushrec.modes.consent.links import is_under
 from hushrec.modes.consent.signed import Coupon, Receipt, hash_of, verify
+from hushrec.site.member_record import Purpose
 from hushrec.site.members import commitment
 
 
@@ -89,6 +90,10 @@ class Visitor:
 
     def consent(self, **purposes: bool) -> None:
         self._call("PATCH", "/me/consents", {"consents": purposes})
+
+    def consents(self) -> dict[Purpose, bool]:
+        """Every purpose that the site has, and whether it is given."""
+        return dict(self._call("GET", "/me/consents", None, forms.Consents).consents)
 
     def add(self, *items: str, kind: str = "purchase", value: float | None = None) -> forms.Added:
         """A member names items as COMPANY/ID."""

@@ -14,6 +14,7 @@ from hushrec.errors import InputError, NotFoundError
 from hushrec.modes.consent.forms import Company, Offer, Terms
 from hushrec.modes.consent.links import checked_origin, is_under
 from hushrec.site import api_keys, catalog
+from hushrec.site.custody import CATALOG
 from hushrec.store import facts, ledger
 from hushrec.store.database import Transaction, rows_by_key, table_of
 
@@ -21,7 +22,6 @@ _NUMBER = sql.BigInteger
 companies = table_of(
     "companies", name=sql.Text, terms=sql.LargeBinary, day=_NUMBER, paid_today=_NUMBER, paid=_NUMBER
 )
-CATALOG = "catalog version"
 _URL_MARKS = "%/:?#[]@!$&'()*+,;="
 
 
@@ -94,19 +94,6 @@ def hide_products(tx: Transaction, name: str, ids: Collection[str], hidden: bool
 def set_hidden(tx: Transaction, ids: Collection[str], hidden: bool, *, by_site: bool) -> None:
     catalog.set_hidden(tx, ids, hidden, by_site=by_site)
     facts.put(tx, CATALOG, secrets.token_bytes(16))
-
-
-class Products:
-    """The catalog, read again only when it has changed."""
-
-    def __init__(self) -> None:
-        self._cached: tuple[bytes | None, Catalog] = None, Catalog(())
-
-    def current(self, tx: Transaction) -> Catalog:
-        cached, version = self._cached, facts.get(tx, CATALOG)
-        if cached[0] != version:
-            cached = self._cached = version, catalog.read(tx)
-        return cached[1]
 
 
 def _as_listed(company: Company, item: Item) -> Item:

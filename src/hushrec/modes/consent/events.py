@@ -2,12 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
 from hushrec.data.catalog import Catalog
-from hushrec.data.kinds import DISLIKED, KINDS
+from hushrec.data.kinds import KINDS
 from hushrec.data.names import plain
 from hushrec.errors import InputError, RefusedError
 from hushrec.modes.consent.forms import Added, NewEvent
@@ -59,20 +59,3 @@ def add(
 def fingerprint(event: Event) -> bytes:
     fields = event.item, event.kind, event.value, event.time, event.basket, event.source
     return hashlib.sha256(msgspec.msgpack.encode(fields)).digest()[:16]
-
-
-def weight_of(event: Event) -> float:
-    """Below zero for a return or a dislike."""
-    return DISLIKED if event.value is not None and event.value <= 0 else KINDS[event.kind]
-
-
-def interest(events: Iterable[Event]) -> tuple[dict[str, float], set[str]]:
-    """The strength of the interest in each item, and the items that were declined."""
-    history: dict[str, float] = {}
-    declined = set()
-    for event in events:
-        if (weight := weight_of(event)) > 0:
-            history[event.item] = max(weight, history.get(event.item, 0))
-        elif weight < 0:
-            declined.add(event.item)
-    return history, declined

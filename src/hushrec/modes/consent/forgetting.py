@@ -13,8 +13,9 @@ import msgspec
 from hushrec.data.catalog import Catalog
 from hushrec.modes.consent import events, points
 from hushrec.modes.consent.membership import customers, used_tickets
-from hushrec.modes.consent.office import THE_MEMBER, THE_OPERATOR, Office, take_out_of_models
+from hushrec.modes.consent.office import Office
 from hushrec.site import members
+from hushrec.site.custody import THE_MEMBER, THE_OPERATOR, take_out_of_models
 from hushrec.site.members import EVERYONE, Member
 from hushrec.store import facts, journal, scrubbing
 from hushrec.store.database import Transaction
@@ -89,6 +90,8 @@ def _apply(
         member.consents -= set(details) if action == "withdraw" else member.consents
         if "pool" not in member.consents:
             take_out_of_models(tx, member, member.record.events)
+        if "neighbours" not in member.consents:
+            member.record.neighbours = []
     points.recluster(tx, member, office.products.current(tx))
     if action != "erase":
         members.write(tx, member)

@@ -79,7 +79,7 @@ class Ticket(Form):
 
 
 class Joining(Ticket):
-    """Every purpose needs its own answer. A member's own ids are COMPANY/ITEM."""
+    """Personal, pool and collect each need an answer. A member's own ids are COMPANY/ITEM."""
 
     consents: dict[Purpose, bool]
     favourites: Annotated[list[Text], _MANY] = []

@@ -12,16 +12,15 @@ import time
 from dataclasses import dataclass, replace
 
 from hushrec.models.model import Model
-from hushrec.modes.consent import points, training
-from hushrec.modes.consent.companies import CATALOG
-from hushrec.modes.consent.office import ADMITTED, GENERATION, Office, admitted
-from hushrec.modes.consent.pool import Pool, admitted_events
+from hushrec.modes.consent import training
+from hushrec.modes.consent.office import Office
 from hushrec.site import catalog as products
 from hushrec.site import members
+from hushrec.site.custody import ADMITTED, CATALOG, CONTRIBUTORS, GENERATION, admitted
+from hushrec.site.pool import Pool
 from hushrec.store import facts, ledger
 from hushrec.store.database import Transaction, rows_by_key
 
-CONTRIBUTORS = 20
 _RENEW_AT = 0.8  # of τ
 
 
@@ -80,13 +79,10 @@ class Holding:
             if admit:
                 facts.put(tx, ADMITTED, b"%d" % ledger.size(tx))
             versions, seen, catalog = _versions(tx), admitted(tx), office.products.current(tx)
-            if not (seen and (clusters := points.inhabited(tx))):
+            if not (seen and (access := office.access_pool(tx, "the recommender"))):
                 self._renew_at = math.inf
                 return versions
-            access = office.members.access(tx, "pool", "the recommender", clusters)
-        with office.database.reading() as tx:
-            read = office.members.read_many(tx, access)
-            pool = Pool.of(admitted_events(read, seen, office.oldest_kept, catalog))
+        pool = Pool.read(office, access, seen, catalog)
         popular = training.fit("popular", pool.histories, catalog)
         self._fit(pool, Held(popular, None, access.position, versions[0]), now)
         return versions

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from hushrec.errors import HushrecError, RefusedError
 from hushrec.models.model import Model, Recommendation
-from hushrec.modes.consent import companies, events, points
+from hushrec.modes.consent import companies, points
 from hushrec.modes.consent.forms import Company, Invitation, Served, Wish
 from hushrec.modes.consent.holding import Held, Holding
 from hushrec.modes.consent.invitations import TO_GUESTS
@@ -18,7 +18,7 @@ from hushrec.modes.consent.office import Office
 from hushrec.modes.consent.signed import Receipt, hash_of, sign, text_of
 from hushrec.site import members
 from hushrec.site.batching import Batcher
-from hushrec.site.member_record import Event
+from hushrec.site.member_record import Event, interest
 from hushrec.site.members import Member
 from hushrec.store import ledger
 from hushrec.store.database import Transaction
@@ -89,7 +89,7 @@ class Lists:
             return replace(self.for_guest(wish).result(), invitation=None)
         with self._office.using(id_, "personal list", company.name) as (tx, member):
             held = self._holding.current(tx)
-            own = draft(held, wish, company, *events.interest(self._kept(member)))
+            own = draft(held, wish, company, *interest(self._kept(member)))
             (body,) = _record(tx, held, [own])
         return self.served(own, body, None)
 
@@ -108,8 +108,7 @@ class Lists:
         return Served(sign(self._office.home.keys, body), titles, because, invitation)
 
     def _kept(self, member: Member) -> list[Event]:
-        oldest, allowed = self._office.oldest_kept, "personal" in member.consents
-        return [event for event in member.record.events if allowed and event.time >= oldest]
+        return self._office.kept(member) if "personal" in member.consents else []
 
     def _for_guests(self, wishes: list[Wish]) -> list[Served | Exception]:
         with self._office.database.writing() as tx:

@@ -10,8 +10,9 @@ from hushrec.errors import DeniedError, InputError, RefusedError
 from hushrec.modes.consent import events, points
 from hushrec.modes.consent.forms import Added, Joined, Joining, NewEvent
 from hushrec.modes.consent.invitations import Invited
-from hushrec.modes.consent.office import THE_MEMBER, Office
+from hushrec.modes.consent.office import Office
 from hushrec.site import members
+from hushrec.site.custody import THE_MEMBER
 from hushrec.site.member_record import PURPOSES, Purpose
 from hushrec.site.members import Member
 from hushrec.store import ledger
@@ -24,12 +25,13 @@ _MOST_STAYS = 20_000
 
 
 def join(office: Office, joining: Joining) -> Joined:
-    if joining.consents.keys() != set(PURPOSES):
+    if not joining.consents.keys() >= set(PURPOSES):
         raise InputError(f"answer each purpose with true or false: {', '.join(PURPOSES)}")
     if not (joining.consents["personal"] or joining.consents["pool"]):
         raise RefusedError(
             "without `personal` or `pool` there is nothing to join; nothing was kept"
         )
+    given = _given(office, joining.consents)
     invited = office.invitations.verify(joining.ticket, int(time.time()))
     own = [*(NewEvent(item, "like") for item in joining.favourites), *joining.purchases]
     with office.database.writing() as tx:
@@ -37,7 +39,7 @@ def join(office: Office, joining: Joining) -> Joined:
             return Joined(0, {}, joining.token)
         id_, token = office.members.create(tx, joining.token)
         member = office.members.read(tx, "join", THE_MEMBER, id_)
-        member.consents = {purpose for purpose, given in joining.consents.items() if given}
+        member.consents = given
         first, second = _accept(office, tx, member, invited), _add(office, tx, member, own, "")
     skipped = Counter(first.skipped) + Counter(second.skipped)
     return Joined(first.added + second.added, dict(skipped), token)
@@ -69,7 +71,7 @@ def add_from_company(office: Office, company: str, customer: str, new: Sequence[
 
 
 def grant(office: Office, id_: bytes, answers: Mapping[Purpose, bool]) -> None:
-    if given := {purpose for purpose, answer in answers.items() if answer}:
+    if given := _given(office, answers):
         with office.using(id_, "consent to " + ", ".join(sorted(given))) as (tx, member):
             member.consents |= given
             _save(office, tx, member)
@@ -78,6 +80,13 @@ def grant(office: Office, id_: bytes, answers: Mapping[Purpose, bool]) -> None:
 def member_for(tx: Transaction, pseudonym: bytes) -> bytes | None:
     id_: bytes | None = tx.scalar(sql.select(customers.c.member).filter_by(pseudonym=pseudonym))
     return id_
+
+
+def _given(office: Office, answers: Mapping[Purpose, bool]) -> set[str]:
+    given: set[str] = {purpose for purpose, answer in answers.items() if answer}
+    if unused := given.difference(office.purposes):
+        raise InputError(f"this site has no use for `{min(unused)}`; leave that consent out")
+    return given
 
 
 def _collects(consents: set[str]) -> bool:

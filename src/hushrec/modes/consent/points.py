@@ -13,6 +13,7 @@ import sqlalchemy as sql
 from hushrec.data.catalog import Catalog, Item
 from hushrec.modes.consent.companies import companies
 from hushrec.modes.consent.forms import UNITS, Company
+from hushrec.site.custody import clusters
 from hushrec.site.member_record import Record, Stay
 from hushrec.site.members import EVERYONE, Member
 from hushrec.store import facts, ledger
@@ -20,7 +21,6 @@ from hushrec.store.database import Transaction, put_rows, rows_by_key, table_of
 
 UNCATEGORISED = "uncategorised"
 _BYTES, _NUMBER = sql.LargeBinary, sql.BigInteger
-clusters = table_of("clusters", name=_BYTES, members=_NUMBER, earned=_NUMBER, left_over=_NUMBER)
 deductions = table_of("deductions", 2, cluster=_BYTES, position=_NUMBER, each=_NUMBER)
 
 _SAVE_CLUSTER = clusters.update().where(clusters.c.name == sql.bindparam("key"))
@@ -48,11 +48,6 @@ def load(tx: Transaction, names: Iterable[str]) -> dict[str, Cluster]:
     for name, *state in rows_by_key(tx, clusters, [name.encode() for name in found]):
         found[name.decode()] = Cluster(*state)
     return found
-
-
-def inhabited(tx: Transaction) -> list[str]:
-    names = tx.scalars(sql.select(clusters.c.name).where(clusters.c.members > 0))
-    return sorted(name.decode() for name in names)
 
 
 def recluster(tx: Transaction, member: Member, catalog: Catalog) -> bool:

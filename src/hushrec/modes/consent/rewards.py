@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from hushrec.errors import DeniedError, NotFoundError, RefusedError
 from hushrec.modes.consent import companies, points
 from hushrec.modes.consent.forms import UNITS, Books, Redeeming, Signed
-from hushrec.modes.consent.office import THE_OPERATOR, Office
+from hushrec.modes.consent.office import Office
 from hushrec.modes.consent.signed import Coupon, hash_of, read, sign, text_of
 from hushrec.site import members
+from hushrec.site.custody import THE_OPERATOR, clusters
 from hushrec.site.members import EVERYONE
 from hushrec.store import ledger
 from hushrec.store.database import put_rows, rows_by_key, table_of
@@ -60,7 +61,7 @@ def books(office: Office) -> Books:
         records = [replace(m.record, events=[]) for m in office.members.read_many(tx, access)]
         paid, left_over = (
             sum(tx.scalars(sql.select(column)))
-            for column in (companies.companies.c.paid, points.clusters.c.left_over)
+            for column in (companies.companies.c.paid, clusters.c.left_over)
         )
         redeemed, deducted, forfeited = (
             points.total(tx, n) for n in ("redeemed", "deducted", "forfeited")

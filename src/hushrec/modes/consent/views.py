@@ -7,7 +7,7 @@ import msgspec
 from hushrec.data.output import write_csv
 from hushrec.ledger.merkle import inclusion_runs
 from hushrec.modes.consent import points
-from hushrec.modes.consent.forms import UNITS, KeptEvent, Profile, ProvenUse, Uses
+from hushrec.modes.consent.forms import UNITS, Consents, KeptEvent, Profile, ProvenUse, Uses
 from hushrec.modes.consent.office import Office
 from hushrec.modes.consent.signed import sign
 from hushrec.site import members
@@ -22,9 +22,11 @@ def profile(office: Office, id_: bytes) -> Profile:
     with office.using(id_, "show or export") as (tx, member):
         record = member.record
         (units,) = points.balances(tx, [record])
+    # A further purpose is named once it is given, so a client that knows of none keeps working.
+    named = (p for p in office.purposes if p in PURPOSES or p in member.consents)
     return Profile(
         member=member.id,
-        consents={purpose: purpose in member.consents for purpose in PURPOSES},
+        consents={purpose: purpose in member.consents for purpose in named},
         companies=record.companies,
         clusters=sorted(stay.cluster for stay in record.stays if stay.until is None),
         events=msgspec.convert(record.events, list[KeptEvent], from_attributes=True),
@@ -32,6 +34,13 @@ def profile(office: Office, id_: bytes) -> Profile:
         points=units / UNITS,
         coupons=[sign(office.home.keys, body) for body in record.coupons.values()],
     )
+
+
+def consents(office: Office, id_: bytes) -> Consents:
+    """They are kept in the clear, so no record is read."""
+    with office.database.reading() as tx:
+        given = members.consents_of(tx, id_) or set()
+    return Consents({purpose: purpose in given for purpose in office.purposes})
 
 
 def as_csv(events: list[KeptEvent]) -> str:

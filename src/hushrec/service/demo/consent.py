@@ -2,6 +2,8 @@
 
 import time
 from contextlib import closing
+from random import Random
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -12,7 +14,6 @@ from hushrec.modes.consent.office import Office
 from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, newest_entries, stored
 from hushrec.service.demo.shop import PATH
 from hushrec.service.demo.stage import Stage
-from hushrec.site.member_record import PURPOSES
 from hushrec.site.members import members
 from hushrec.store.database import Database
 from hushrec.store.home import Home
@@ -23,16 +24,22 @@ _OFFERS = {
     "bookmark": forms.Offer("A free bookmark", 3),
     "tenth": forms.Offer("A tenth off your next book", 25),
 }
-_FIT_SECONDS = 120
+_YEAR = 365 * 86_400
+FIT_SECONDS = 120
 WARNING = "In the consent mode the operator can read every member's history."
 READERS = 600
+B = TypeVar("B", bound="ConsentBacking")
 
 
 def set_up(stage: Stage) -> "ConsentBacking":
+    return enrolled(stage, "consent", ConsentBacking)
+
+
+def enrolled(stage: Stage, mode: str, kind: type[B]) -> B:
     stage.say(f"Starting a site, which {READERS:,} made-up customers join.")
-    stage.add_site("consent")
+    stage.add_site(mode)
     sample = stage.sample(READERS)
-    backing = ConsentBacking(stage.home, stage.database, sample)
+    backing = kind(stage.home, stage.database, sample)
     stage.serve()
     backing.await_model(sample.catalog.ids[:20])
     return backing
@@ -60,7 +67,7 @@ class ConsentBacking:
 
     def await_model(self, basket: list[str]) -> None:
         """Until a list for this basket gives a reason. Asking keeps nothing but a hash."""
-        wish, deadline = forms.Wish(SHOP, basket=basket), time.monotonic() + _FIT_SECONDS
+        wish, deadline = forms.Wish(SHOP, basket=basket), time.monotonic() + FIT_SECONDS
         with closing(Transport(self._url)) as site:
             while not any(site.call("POST", "/v1/lists", wish, reply=forms.Served).because):
                 if time.monotonic() > deadline:
@@ -93,9 +100,13 @@ class ConsentBacking:
         return [Holding("The site", role, [*facts, entries])]
 
     def _enrol(self, customer: str, items: list[str]) -> None:
-        bought = [forms.NewEvent(item) for item in items]
-        ticket = self._office.invitations.issue(SHOP, customer, bought, int(time.time()))
-        membership.join(self._office, forms.Joining(ticket, dict.fromkeys(PURPOSES, True)))
+        """Their purchases are spread over the last year, so that there is loyalty to report on."""
+        now, random = int(time.time()), Random(customer)
+        bought = [forms.NewEvent(item, time=now - random.randrange(_YEAR)) for item in items]
+        ticket = self._office.invitations.issue(SHOP, customer, bought, now)
+        membership.join(
+            self._office, forms.Joining(ticket, dict.fromkeys(self._office.purposes, True))
+        )
 
 
 def _account(customer: str) -> str:

@@ -1,7 +1,7 @@
 // The site's replies, as far as the console reads them. /openapi.json describes them in full.
 
 /**
- * @typedef {{mode: "shares" | "consent", name: string, leader?: string | null,
+ * @typedef {{mode: "shares" | "consent" | "cohorts", name: string, leader?: string | null,
  *   problem: string}} Site
  *
  * @typedef {"opening" | "open" | "closing" | "released" | "abandoned"} State
@@ -32,6 +32,12 @@
  * @typedef {{position: number, ruling: string}} ClaimState
  * @typedef {{paid: number, held: number, redeemed: number, deducted: number, forfeited: number,
  *   left_over: number}} Books
+ * @typedef {{label: string, customers: number, loyal: number, leaving: number}} LoyaltyBar
+ * @typedef {{days: number, window_days: number, auc: number | null, overall: LoyaltyBar,
+ *   rules: {text: string, probability: number, customers: number}[],
+ *   chart: Record<string, LoyaltyBar[]>}} Loyalty
+ * @typedef {{cohorts: number, members: number, size: number, waiting: number, needed: number,
+ *   neighbours: number}} Standing
  */
 
 export const UNITS = 1e9; // in a point

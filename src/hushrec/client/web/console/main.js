@@ -8,8 +8,10 @@ import { books } from "./views/books.js";
 import { budget } from "./views/budget.js";
 import { catalog } from "./views/catalog.js";
 import { claims } from "./views/claims.js";
+import { cohorts } from "./views/cohorts.js";
 import { companies } from "./views/companies.js";
 import { ledger } from "./views/ledger.js";
+import { loyalty } from "./views/loyalty.js";
 import { models, pooling } from "./views/models.js";
 import { overview } from "./views/overview.js";
 import { guestPreview, preview } from "./views/preview.js";
@@ -20,6 +22,17 @@ import { rounds } from "./views/rounds.js";
  * @typedef {(site: Site) => import("./dom.js").Child[]} View
  */
 
+const WITH_MEMBERS = {
+  Overview: overview,
+  Companies: companies,
+  Claims: claims,
+  Books: books,
+  Loyalty: loyalty,
+  Models: pooling,
+  Catalog: catalog,
+  Preview: guestPreview,
+  Ledger: ledger,
+};
 /** @type {Record<Site["mode"], Record<string, View>>} */
 const VIEWS = {
   shares: {
@@ -31,16 +44,8 @@ const VIEWS = {
     Preview: preview,
     Ledger: ledger,
   },
-  consent: {
-    Overview: overview,
-    Companies: companies,
-    Claims: claims,
-    Books: books,
-    Models: pooling,
-    Catalog: catalog,
-    Preview: guestPreview,
-    Ledger: ledger,
-  },
+  consent: WITH_MEMBERS,
+  cohorts: { ...WITH_MEMBERS, Cohorts: cohorts },
 };
 const REFUSED = "the site refused this key; it must have the scope console, and not be revoked";
 

@@ -8,17 +8,29 @@ import { ticket } from "./page.js";
  * @param {string[]} picked before signing in
  * @returns {Promise<import("./page.js").Reader>}
  */
-export async function openReader({ company, pins, customer }, picked) {
+export async function openReader(start, picked) {
+  return (await openVisitor(start, picked)).reader;
+}
+
+/**
+ * The reader, and what a mode that makes its own lists needs of it.
+ * @param {import("./page.js").Start} start
+ * @param {string[]} picked
+ */
+export async function openVisitor({ company, pins, customer }, picked) {
   const visitor = await Visitor.open({ site: location.origin, pins, account: customer });
   const basket = new Set(picked); // a guest's picks, which last as long as the page
   const full = (/** @type {string} */ id) => `${company}/${id}`;
   const own = (/** @type {string} */ id) => id.slice(company.length + 1);
   /** @type {import("../visitor.js").KeptEvent[]} */
   let likes = [];
+  /** @type {import("../visitor.js").Profile | null} */
+  let profile = null;
 
-  return {
+  /** @type {import("./page.js").Reader} */
+  const reader = {
     async liked() {
-      const profile = await visitor.profile();
+      profile = await visitor.profile();
       if (!profile) return new Set(basket);
       basket.clear();
       likes = profile.events.filter((event) => event.kind === "like");
@@ -56,4 +68,5 @@ export async function openReader({ company, pins, customer }, picked) {
     },
     leave: async () => visitor.endVisit(),
   };
+  return { reader, visitor, basket, lastProfile: () => profile, full, own };
 }

@@ -23,6 +23,12 @@ const PURPOSES = [
   ["personal", "Use my history to make my own lists."],
   ["pool", "Use my history, with other members', for everyone's lists. This earns points."],
   ["collect", "Let the shops whose invitations I accept add what I do there to my history."],
+  ["loyalty", "Count my history in the operator's reports on which groups of members come back."],
+  [
+    "neighbours",
+    "Show my pooled history, without my name, to members who show theirs, and find my nearest" +
+      " among them. They can keep what they see, and may recognise me by it.",
+  ],
 ];
 const SIGNAL = "Off, because your browser sends Global Privacy Control.";
 const OWN_HINT = "Otherwise your key is forgotten when this tab closes.";
@@ -43,7 +49,7 @@ export async function cards(subject, controls) {
   }
   return [
     historyCard(subject, profile, controls),
-    consentsCard(visitor, profile, controls),
+    consentsCard(visitor, await visitor.consents(), controls),
     await pointsCard(subject, profile, controls),
     usesCard(visitor, controls),
     listsCard(subject, controls),
@@ -55,14 +61,14 @@ export async function cards(subject, controls) {
 /**
  * @param {Visitor} visitor
  * @param {Controls} controls
- * @param {Record<Purpose, boolean>} given
+ * @param {import("../visitor.js").Consents} given each purpose that is on offer
  * @param {(purpose: Purpose, given: boolean) => import("./controls.js").Outcome} change
  */
 function purposeToggles(visitor, controls, given, change) {
-  return PURPOSES.map(([purpose, label]) => {
+  return PURPOSES.filter(([purpose]) => purpose in given).map(([purpose, label]) => {
     const disabled = !visitor.mayGrant(purpose);
     const options = { disabled, hint: disabled ? SIGNAL : "" };
-    return controls.toggle(label, given[purpose], (on) => change(purpose, on), options);
+    return controls.toggle(label, !!given[purpose], (on) => change(purpose, on), options);
   });
 }
 
@@ -169,10 +175,10 @@ function historyCard({ visitor, company, titleOf }, { events }, controls) {
 
 /**
  * @param {Visitor} visitor
- * @param {Profile} profile
+ * @param {import("../visitor.js").Consents} consents
  * @param {Controls} controls
  */
-function consentsCard(visitor, { consents }, controls) {
+function consentsCard(visitor, consents, controls) {
   const change = async (/** @type {Purpose} */ purpose, /** @type {boolean} */ given) => {
     await visitor.consent({ [purpose]: given });
     return given ? "Consent given." : "Consent withdrawn.";

@@ -1,15 +1,23 @@
 """The operator's routes."""
 
 import time
-from typing import Literal
 
 import msgspec
 from litestar import Router, get, post
 
-from hushrec.modes.consent import claims, companies, forgetting, forms, membership, points, rewards
-from hushrec.modes.consent.holding import CONTRIBUTORS
-from hushrec.modes.consent.office import Office, admitted
+from hushrec.modes.consent import (
+    claims,
+    companies,
+    forgetting,
+    forms,
+    loyalty,
+    membership,
+    points,
+    rewards,
+)
+from hushrec.modes.consent.office import Office
 from hushrec.site import members
+from hushrec.site.custody import CONTRIBUTORS, admitted, inhabited
 from hushrec.site.routes.access import needing
 from hushrec.site.routes.catalog import Hiding, search_route
 from hushrec.site.routes.ledger import Position
@@ -17,7 +25,7 @@ from hushrec.site.site import Site
 
 
 class Overview(msgspec.Struct):
-    mode: Literal["consent"]
+    mode: str
     problem: str  # what is holding the background work up
 
 
@@ -35,13 +43,13 @@ def operator_routes(site: Site, office: Office) -> Router:
     @get("/site", **needing(site, "console"))
     def overview() -> Overview:
         """What kind of site this is. The console signs in by asking."""
-        return Overview("consent", site.chores.problem)
+        return Overview(site.home.settings.mode, site.chores.problem)
 
     @get("/models", **access)
     def pooling() -> Pooling:
         """What the models are fitted to. These are counts: no member's record is read."""
         with office.database.reading() as tx:
-            seen, clusters = admitted(tx), points.load(tx, set(points.inhabited(tx)))
+            seen, clusters = admitted(tx), points.load(tx, set(inhabited(tx)))
             waiting = members.changed_since(tx, seen)
         sizes = {name: cluster.members for name, cluster in clusters.items()}
         return Pooling(site.home.settings.model, seen, waiting, CONTRIBUTORS, sizes)
@@ -98,6 +106,11 @@ def operator_routes(site: Site, office: Office) -> Router:
         """Where every unit of points is."""
         return rewards.books(office)
 
+    @post("/loyalty", **access)
+    def who_comes_back(data: loyalty.Question) -> loyalty.Report:
+        """Rules and a chart, from the members who consent to `loyalty`. The reading is logged."""
+        return loyalty.report(office, data.days)
+
     handlers = [overview, pooling, search_route(site, "/catalog", "operator"), hide]
-    handlers += [accounts, register, erase, pending, rule, rulings, books]
+    handlers += [accounts, register, erase, pending, rule, rulings, books, who_comes_back]
     return Router("/operator", route_handlers=handlers, tags=["operator"])

@@ -1,6 +1,6 @@
 """Members' events, in the forms that the models are fitted to. They carry no member's id."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,25 +11,37 @@ from hushrec.data.catalog import Catalog
 from hushrec.data.events import Events
 from hushrec.data.histories import Histories
 from hushrec.data.labels import Labels
-from hushrec.modes.consent.events import weight_of
-from hushrec.site.member_record import Event
-from hushrec.site.members import Member
+from hushrec.site.custody import Custody
+from hushrec.site.member_record import Event, weight_of
+from hushrec.site.members import Access, Member
 
 
-def admitted_events(
-    members: Iterable[Member], admitted: int, oldest: int, catalog: Catalog
-) -> Iterator[list[Event]]:
-    """Each member's events that show interest, as they stood when the ledger had this size."""
-    for member in members:
-        kept = (e for e in member.record.events if e.position <= admitted and e.time >= oldest)
-        if member.pooled <= admitted:
-            yield [event for event in kept if event.item in catalog and weight_of(event) > 0]
+def admitted_events(member: Member, admitted: int, oldest: int, catalog: Catalog) -> list[Event]:
+    """The events that show interest, as they stood in the pool when the ledger had this size."""
+    if not 0 < member.pooled <= admitted:
+        return []
+    kept = (e for e in member.record.events if e.position <= admitted and e.time >= oldest)
+    return [event for event in kept if event.item in catalog and weight_of(event) > 0]
+
+
+def as_rows(histories: Iterable[Iterable[int]], items: int) -> csr_array:
+    """A 0/1 row for each history of positions, in order of position and not of time."""
+    rows = [np.array(sorted(set(history)), np.int32) for history in histories]
+    columns = np.concatenate([np.empty(0, np.int32), *rows])
+    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    return csr_array((np.ones(len(columns), np.float32), columns, starts), (len(rows), items))
 
 
 @dataclass(frozen=True)
 class Pool:
     events: Events
     histories: Histories
+
+    @classmethod
+    def read(cls, custody: Custody, access: Access, admitted: int, catalog: Catalog) -> "Pool":
+        with custody.database.reading() as tx:
+            oldest, members = custody.oldest_kept, custody.members.read_many(tx, access)
+            return cls.of(admitted_events(each, admitted, oldest, catalog) for each in members)
 
     @classmethod
     def of(cls, members: Iterable[list[Event]]) -> "Pool":

@@ -1,0 +1,1 @@
+"""Ranking on the device, from what the consent store allows out."""

@@ -1,0 +1,1 @@
+"""Cohorts and neighbours: what a site hands to a device, and what the device does with it."""
