@@ -44,7 +44,7 @@ def changed(**entries):
     [
         2 * HONEST,
         changed(one=((0, 0), HONEST[0, 0] + 1)),
-        changed(huge=((1, 3), 2**32)),  # its square is 0 in 64 bits
+        changed(huge=((1, -1), 2**32)),  # its square is 0 in 64 bits
         changed(past_the_range=((0, 0), -(2**62))),
         np.pad([[SCALE, SCALE], [0, 0]], [(0, 0), (0, 36)]),  # both blocks' norm in the taste
     ],
@@ -71,13 +71,14 @@ def test_what_the_check_opens_is_not_a_multiple_of_the_profile():
 def test_an_item_keeps_its_column_and_a_reused_column_is_blank_in_older_profiles():
     first = Columns().following(Catalog.of_ids("abc"), 3)
     assert first.following(Catalog.of_ids("abcd"), 3) is first
-    second = first.following(
-        Catalog([Item("a"), Item("c2", aliases=("c",)), Item("d"), Item("e")]), 4
-    )
-    assert second.items == ["a", "d", "c2", "e"]
+    mistake = first.following(Catalog.of_ids("z"), 4)
+    assert still_meant(mistake.following(Catalog.of_ids("abc"), 4).since, 1)[:3].all()
+    renamed = Catalog([Item("a"), Item("c2", aliases=("c",)), Item("d"), Item("e")])
+    second = first.following(renamed, 4)
+    assert second.items == ["a", "e", "c2", "d"]
     assert still_meant(second.since, first.edition).tolist() == [True, False, True, False]
-    popular = Catalog([Item("a"), Item("d", popularity=1), Item("z", popularity=9)])
-    assert second.following(popular, 2).items == ["z", "d", "", ""]
+    popular = Catalog([Item("a"), Item("e", popularity=1), Item("z", popularity=9)])
+    assert second.following(popular, 2).items == ["z", "e"]
 
 
 def test_a_device_ranks_and_predicts_from_its_neighbours_sums():

@@ -19,6 +19,7 @@ from hushrec.client.transport import Transport
 from hushrec.crypto.identity import SecretKeys
 from hushrec.errors import DeniedError, RefusedError, VerificationError
 from hushrec.modes.encrypted import forms, records
+from hushrec.modes.encrypted.desk import Desk
 from hushrec.modes.encrypted.uploading import Uploader
 from hushrec.protocols.calls import Callee
 from hushrec.protocols.encrypted import messages, profile
@@ -27,6 +28,7 @@ from hushrec.protocols.encrypted.joint import NARROW
 from hushrec.protocols.encrypted.request import WIDE, Noise
 from hushrec.service.trial import free_ports
 from hushrec.site.tickets import read_ticket
+from hushrec.store import facts
 
 ITEMS = [f"item-{k:02}" for k in range(40)]
 CROWD = {f"reader-{k}": ITEMS[k % 2 * 20 + k % 3 :][:8] for k in range(80)}
@@ -71,9 +73,10 @@ class Pairing(Net):
         return notes
 
     def answers_made(self, name):
-        """Every answer that the privacy provider ever completed for this account."""
-        sealed = (value for kind, value in self.view("partner") if kind == "sealed")
-        return [halves for account, halves in sealed if account == self.account(name)]
+        """Every different half that the privacy provider ever let go for this account."""
+        released = (value for kind, value in self.view("partner") if kind == "released")
+        own = (halves[key] for halves in released if (key := self.account(name)) in halves)
+        return {half for answer in own for half in answer["halves"]}
 
 
 @pytest.fixture(scope="module")
@@ -180,7 +183,11 @@ def test_a_bad_upload_is_refused_and_spoils_nobody(net, ada):
 
 @pytest.mark.parametrize(
     ("server", "moments"),  # on SQLite, and on PostgreSQL
-    [("partner", ("Finish", "Step")), ("shop", ("Step", "Check")), ("shop", ("Finish", "Finish"))],
+    [
+        ("partner", ("Release", "Step")),
+        ("shop", ("Step", "Check")),
+        ("shop", ("Finish", "Release")),
+    ],
 )
 def test_a_kill_loses_no_profile_and_gives_no_second_answer(net, ada, server, moments):
     moment = moments[bool(net.homes[server].settings.database)]
@@ -190,7 +197,7 @@ def test_a_kill_loses_no_profile_and_gives_no_second_answer(net, ada, server, mo
     assert net.processes[server].wait(60) == -9
     net.start(server)
     eventually(device.fetch)
-    assert net.answers_made(name) == [net.standing(name).answer.halves]
+    assert net.answers_made(name) == {net.standing(name).answer.halves[1]}
     assert opened(net, name)[5:8].min() > 900
     assert net.halves("shop").items() > before.items()
     assert net.halves("shop").keys() == net.halves("partner").keys()
@@ -206,6 +213,9 @@ def test_replacing_or_leaving_erases_the_halves_and_buys_no_second_answer(net, a
     ada.withdraw()
     assert (net.standing("ada-lovell").profile, net.standing("ada-lovell").answer) == ("none", None)
     eventually(lambda: account not in net.halves("partner"))
+    uploader = Uploader.fetch(net.owner()[0], net.pinned)
+    exported = uploader.sealed(*net.tickets("ada-lovell"), None, np.ones(40), np.ones(40))
+    assert uploader.send([exported]) == [forms.ALREADY]
     for server, half in old.items():
         eventually(lambda s=server, h=half: h[:16] not in stored_bytes(net, s, "live_profiles"))
     with closing(net.homes["shop"].open_database()) as database, database.writing() as tx:
@@ -233,3 +243,20 @@ def test_the_privacy_provider_answers_only_the_provider_and_only_in_this_round(n
             send(shop.keys)
     entries = net.call("GET", "/v1/ledger/entries?start=0&count=100", site="partner")
     assert '\\"what\\":\\"answers\\"' in json.dumps(entries)
+
+
+def test_new_terms_reach_the_model_and_no_waiting_upload_is_opened_under_them(tmp_path):
+    with Pairing(tmp_path / "net", str) as net:
+        home = net.homes["shop"]
+        with closing(home.open_database()) as database:
+            desk = Desk(home, net.pinned, database)
+            desk.follow(hushrec.Catalog.of_ids(ITEMS))
+            ticket, uploader = desk.tickets.issue("ada"), Uploader(None, net.pinned, desk.columns)
+            desk.receive([uploader.sealed(ticket, None, np.ones(40), np.ones(40))])
+            with database.writing() as tx:
+                facts.put(tx, "fitted inputs", facts.get(tx, "inputs"))
+            assert Desk(home, net.pinned, database).standing(ticket).profile == "unchecked"
+            other = replace(net.pinned, terms=replace(net.pinned.terms, ratings=True))
+            assert Desk(home, other, database).standing(ticket).profile == "refused"
+            with database.reading() as tx:
+                assert facts.get(tx, "fitted inputs") != facts.get(tx, "inputs")

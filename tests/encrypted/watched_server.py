@@ -1,6 +1,6 @@
 """`hushrec serve DIR`, which records its view and can be told to die.
 
-All that it receives from its partner, decrypts and seals goes to DIR/../NAME.view. When
+All that it receives from its partner, decrypts and releases goes to DIR/../NAME.view. When
 DIR/../NAME.crash names a moment, the process removes that file and kills itself there.
 """
 
@@ -14,7 +14,6 @@ import msgspec
 from hushrec.crypto.homomorphic.bfv import Bfv
 from hushrec.modes.encrypted.partner import Partner
 from hushrec.modes.encrypted.provider import Provider
-from hushrec.protocols.encrypted.envelopes import Answer
 from hushrec.service.server import serve
 from hushrec.store.home import Home
 
@@ -57,5 +56,5 @@ def replied(reply, call, _kind):
 after(Partner, "step", called)
 after(Provider, "_call", replied)
 after(Bfv, "_decrypt", lambda found, shape, *_: note(shape.modulus, found.ravel().tolist()))
-after(Answer, "with_half", lambda made, _, account, *__: note("sealed", (account, made.halves)))
+after(Partner, "_release", lambda halves, _: note("released", halves))
 serve(Home(folder))

@@ -67,7 +67,7 @@ def contribute(path: EventsFile, calling: Calling, reading: Reading, json: Json 
     if pins.pair:
         outcomes = uploading.Uploader.fetch(transport, pins.pair).contribute(read()[0])
         found = {"counted": outcomes.pop("", 0), "already": outcomes.pop(forms.ALREADY, 0)}
-        text = "Uploaded {counted:,} profiles, and kept {already:,} from members' own devices."
+        text = "Uploaded {counted:,} profiles, and left {already:,} to the members themselves."
     else:
         round_ = contributing.OpenRound.fetch(transport, pins)
         outcomes = contributing.contribute(round_, *read())

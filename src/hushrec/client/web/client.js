@@ -384,7 +384,7 @@ export class Client extends EventTarget {
     const weight = (/** @type {string} */ id) => interest.get(this.#fold(id)) ?? 0;
     const member = await exchange(this.#wire, pair, ticket, before, weight);
     await this.#update((profile) => void (profile.member &&= member));
-    if (!this.#profile.member) await this.#takeBack(ticket); // the person withdrew meanwhile
+    if (this.#store && !this.#profile.member) await this.#takeBack(ticket); // withdrawn meanwhile
     return member.uploaded === before.uploaded ? "already" : "counted";
   }
 

@@ -22,9 +22,10 @@ from hushrec.protocols.encrypted.envelopes import Answer
 from hushrec.protocols.encrypted.request import MOST_MEMBERS, Noise
 from hushrec.protocols.pair import Pair
 from hushrec.site.payload import Payload
+from hushrec.site.showcase import mark_stale
 from hushrec.site.tickets import Tickets
-from hushrec.store import facts, scrubbing
-from hushrec.store.database import Database, Transaction, delete_rows, put_rows
+from hushrec.store import facts
+from hushrec.store.database import Database, Transaction, put_rows, rows_by_key
 from hushrec.store.home import Home
 
 _ACCOUNT = sql.bindparam("account", type_=sql.LargeBinary)
@@ -50,9 +51,18 @@ def next_serial(tx: Transaction) -> int:
     return following
 
 
-def _has_key(tx: Transaction, account: bytes) -> bool:
+def _has_chosen(tx: Transaction, account: bytes) -> bool:
+    """Whether this member has uploaded from their own device, or has withdrawn."""
     labels = tx.scalars(_LABELS, {"account": account}).all()
-    return any(records.decode_label(label).key for label in labels)
+    keyed = any(records.decode_label(label).key for label in labels)
+    return keyed or any(rows_by_key(tx, records.withdrawn, [account]))
+
+
+def _follow_new_terms(tx: Transaction) -> None:
+    """Checking an upload again under other keys would open it a second time, and give it away."""
+    tx.execute(arrivals.update().values(own=b"", sealed=b""))
+    next_serial(tx)  # stored answers no longer open
+    mark_stale(tx)
 
 
 class Desk:
@@ -61,8 +71,10 @@ class Desk:
         # A member's pseudonym lasts, since their profile does. So their ticket does too.
         self.tickets = Tickets(home.keys.lasting, 0, b"encrypted")
         self.last_upload, self._noise = 0.0, Noise.under(pair.terms).in_answer
-        with database.reading() as tx:
+        with database.writing() as tx:
             stored = facts.get(tx, "columns")
+            if facts.put_changed(tx, "pair", pair.id):
+                _follow_new_terms(tx)
         self._show(msgspec.json.decode(stored, type=Columns) if stored else Columns())
 
     def follow(self, catalog: Catalog) -> None:
@@ -88,7 +100,7 @@ class Desk:
             for upload in uploads:
                 try:
                     account = self.tickets.verify(upload.ticket)
-                    if not upload.label.key and _has_key(tx, account):
+                    if not upload.label.key and _has_chosen(tx, account):
                         raise RefusedError(forms.ALREADY)
                     own, label = self._own_half(account, upload), records.encode(upload.label)
                     taken[account] = {"label": label, "own": own, "sealed": upload.halves[1]}
@@ -101,7 +113,8 @@ class Desk:
                     f"the encrypted mode holds at most {MOST_MEMBERS:,} members; erase former ones,"
                     " or use the shares mode"
                 )
-        self.last_upload = time.monotonic()
+        if taken:
+            self.last_upload = time.monotonic()
         return refusals
 
     def standing(self, ticket: str) -> forms.Standing:
@@ -112,19 +125,17 @@ class Desk:
         state: forms.State = "held" if held else "none"
         if arrived is not None:
             state = "unchecked" if arrived else "refused"
-        return forms.Standing(state, answer if answer and answer.halves else None, self._noise)
+        return forms.Standing(
+            state, answer if answer and len(answer.halves) == 2 else None, self._noise
+        )
 
     def erase(self, tickets: Sequence[str]) -> None:
         """Without this half, the privacy provider's seed says nothing. It is deleted soon after."""
         accounts = [self.tickets.verify(ticket) for ticket in tickets]
         with self._database.writing() as tx:
-            delete_rows(tx, arrivals, accounts)
-            scrubbing.owe(tx, arrivals)
-            own = sql.select(profiles.c.id).where(profiles.c.account.in_(accounts))
-            if held := tx.scalars(own).all():
-                records.drop_profiles(tx, held)
+            put_rows(tx, records.withdrawn, [{"account": account} for account in set(accounts)])
+            if records.erase(tx, accounts):
                 next_serial(tx)
-            records.blank_answers(tx, accounts)
 
     def _own_half(self, account: bytes, upload: forms.Upload) -> bytes:
         label, (own, other), columns = upload.label, upload.halves, self.columns
@@ -138,7 +149,7 @@ class Desk:
             raise InputError("malformed: a value is out of range")
         try:  # a key that nothing can be sealed to would stop the job of everyone answered with it
             if label.key:
-                Answer(0, 0).with_half(self._pair, account, label.key, share[:0])
+                Answer(0, 0).with_share(self._pair, account, label.key, share[:0])
         except ValueError:
             raise InputError("malformed: that is not an X25519 key") from None
         return half

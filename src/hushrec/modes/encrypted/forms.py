@@ -7,7 +7,7 @@ from hushrec.protocols.pair import Terms
 from hushrec.site.forms import FEW, Form
 
 LARGEST_UPLOADS = 32 << 20  # bytes in one call
-ALREADY = "this account has a profile from its own device"
+ALREADY = "this member has uploaded from their own device, or has withdrawn"
 State = Literal["none", "unchecked", "refused", "held"]
 
 

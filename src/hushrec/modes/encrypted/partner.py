@@ -1,7 +1,8 @@
 """The privacy provider. It holds one seed for each member, and only the provider calls it.
 
-It stores each whole answer before it lets its half go. So whichever server is killed, and whenever,
-an account has either that answer or none, and never a second in the same round.
+It lets its half of an answer go only once both servers have stored theirs, and remembers that it
+did. So whichever is killed, and whenever, an account gets that answer and never a second in the
+same round.
 """
 
 import threading
@@ -18,12 +19,10 @@ from hushrec.modes.encrypted import records
 from hushrec.modes.encrypted.records import ACCOUNT_BYTES, CLOCK_SLACK, Member
 from hushrec.protocols.encrypted import messages as say
 from hushrec.protocols.encrypted import profile
-from hushrec.protocols.encrypted.envelopes import Answer
 from hushrec.protocols.encrypted.joint import Side, Steps
 from hushrec.protocols.encrypted.request import FEWEST_MEMBERS, advance, respond
 from hushrec.protocols.pair import Pair
-from hushrec.store import ledger
-from hushrec.store.database import Database
+from hushrec.store.database import Database, delete_rows, rows_by_key
 from hushrec.store.home import Home
 
 
@@ -77,11 +76,11 @@ class Partner:
         accounts = {id_[:ACCOUNT_BYTES] for id_ in wanted}
         with self._database.writing() as tx:
             held = records.members(tx)
-            records.drop_profiles(tx, held.keys() - wanted)
-            records.blank_answers(tx, {member.account for member in held.values()} - accounts)
+            records.erase(tx, {member.account for member in held.values()} - accounts)
+            delete_rows(tx, records.profiles, held.keys() - wanted)
         return sorted(wanted - held.keys())
 
-    def _begin(self, call: say.Begin) -> say.Answers:
+    def _begin(self, call: say.Begin) -> list[bytes]:
         terms, now, self._job = self._pair.terms, time.time(), None
         if not terms.round_at(now - CLOCK_SLACK) <= call.round <= terms.round_at(now + CLOCK_SLACK):
             raise RefusedError("the two servers are in different rounds; set both clocks right")
@@ -96,13 +95,15 @@ class Partner:
                 raise RefusedError("the privacy provider lacks a profile of this job")
             listed = [held[id_] for id_ in call.profiles]
             askers = [listed[place] for place in call.askers]
-            earlier = records.answers_of(tx, [asker.account for asker in askers])
-            if given := {key: old for key, old in earlier.items() if old.round >= call.round}:
+            earlier = rows_by_key(tx, records.answers, [asker.account for asker in askers])
+            if given := [
+                old.account for old in earlier if old.released and old.round >= call.round
+            ]:
                 return given
             rows = records.rows(tx, terms, listed, call.since, seeded=True)
         steps = respond(Side(self._scheme(), leads=False), terms, rows, call.askers)
         self._job = _Job(call, askers, steps, self._worker.submit(advance, steps, None))
-        return {}
+        return []
 
     def _step(self, call: say.Step) -> Message:
         job = self._running(call.job)
@@ -111,20 +112,21 @@ class Partner:
         job.coming = self._worker.submit(advance, job.steps, call.message)
         return own
 
-    def _finish(self, call: say.Finish) -> say.Answers:
+    def _finish(self, call: say.Finish) -> None:
         job, self._job = self._running(call.job), None
         if isinstance(shares := job.coming.result(), list):
             raise RefusedError("this job has steps left")
-        made = {
-            asker.account: Answer(job.begun.round, job.begun.edition, [half]).with_half(
-                self._pair, asker.account, asker.label.key or b"", share
-            )
-            for asker, half, share in zip(job.askers, call.halves, shares, strict=True)
-        }
         with self._database.writing() as tx:
-            records.put_answers(tx, made)
-            ledger.append(tx, [records.answered(job.begun, len(made))])
-        return made
+            records.put_halves(tx, self._pair, job.begun, job.askers, shares, 0)
+
+    def _release(self, call: say.Release) -> say.Answers:
+        self._job = None  # which might otherwise replace what is released here
+        with self._database.writing() as tx:
+            rows = list(rows_by_key(tx, records.answers, call.accounts))
+            halves = {row.account: records.decode_answer(row.answer) for row in rows}
+            if new := {row.account: halves[row.account] for row in rows if not row.released}:
+                records.release(tx, new)
+        return halves
 
     def _running(self, job: bytes) -> _Job:
         if self._job is None or self._job.begun.job != job:

@@ -23,7 +23,6 @@ from hushrec.protocols.encrypted.envelopes import Answer
 from hushrec.protocols.encrypted.joint import Side
 from hushrec.protocols.encrypted.request import FEWEST_MEMBERS, advance, batch_size, respond
 from hushrec.protocols.pair import Pair
-from hushrec.store import ledger
 from hushrec.store.database import Database, Transaction, delete_rows, put_rows, rows_by_key
 from hushrec.store.home import Home
 
@@ -45,7 +44,8 @@ class Provider:
         self._last_idle = time.monotonic()
 
     def tick(self) -> None:
-        while self._check() or self._agree() or self._answer():
+        """Each kind of work gets its turn, however much there is of another."""
+        while any([self._collect(), self._check(), self._agree(), self._answer()]):
             pass
 
     def _check(self) -> bool:
@@ -93,7 +93,7 @@ class Provider:
             held = records.members(tx)
         if missing := self._call(say.Keep(list(held)), list[bytes]):
             with self._database.writing() as tx:
-                records.drop_profiles(tx, missing)
+                delete_rows(tx, profiles, missing)
                 next_serial(tx)
         self._agreed = now
         return True
@@ -113,22 +113,35 @@ class Provider:
             rows = records.rows(tx, terms, listed, columns.since, seeded=False)
         ids = [member.id for member in listed]
         job = say.Begin(fresh_seed(), round_, columns.edition, columns.since, ids, askers)
-        if not (made := self._call(job, say.Answers)):
-            steps = respond(side, terms, rows, askers)
-            own = advance(steps, None)
-            while isinstance(own, list):
-                own = advance(steps, self._call(say.Step(job.job, own), list[bytes]))
-            empty = Answer(round_, job.edition)
-            halves = [
-                empty.with_half(self._pair, asker.account, asker.label.key or b"", share).halves[0]
-                for asker, share in zip((listed[place] for place in askers), own, strict=True)
-            ]
-            made = self._call(say.Finish(job.job, halves), say.Answers)
+        if answered := self._call(job, list[bytes]):  # this server has lost its record of that
+            with self._database.writing() as tx:
+                records.put_answers(
+                    tx, dict.fromkeys(answered, Answer(round_, 0)), 0, released=True
+                )
+            return True
+        steps = respond(side, terms, rows, askers)
+        own = advance(steps, None)
+        while isinstance(own, list):
+            own = advance(steps, self._call(say.Step(job.job, own), list[bytes]))
+        self._call(say.Finish(job.job), None)
         with self._database.writing() as tx:
             present = set(tx.scalars(sql.select(profiles.c.account)))
-            gone = {key: Answer(round_, 0) for key in made.keys() - present}
-            records.put_answers(tx, made | gone, now)
-            ledger.append(tx, [records.answered(job, len(made))])
+            stayed = [k for k, place in enumerate(askers) if listed[place].account in present]
+            members = [listed[askers[k]] for k in stayed]
+            records.put_halves(tx, self._pair, job, members, own[stayed], now)
+        return True
+
+    def _collect(self) -> bool:
+        """Get the other half of each answer whose own half is stored."""
+        waiting = sql.select(answers.c.account).where(~answers.c.released)
+        with self._database.reading() as tx:
+            accounts = list(tx.scalars(waiting))
+        if not accounts:
+            return False
+        theirs = self._call(say.Release(accounts), say.Answers)
+        with self._database.writing() as tx:
+            own = records.answers_of(tx, tx.scalars(waiting).all())
+            records.release(tx, {key: half.joined(theirs.get(key)) for key, half in own.items()})
         return True
 
     def _call(self, call: say.Call, reply: Any) -> Any:
@@ -147,8 +160,7 @@ def _enrol(tx: Transaction, valid: list[Any]) -> None:
     if not valid:
         return
     accounts, now = [row.account for row in valid], next_serial(tx)
-    earlier = sql.select(profiles.c.id).where(profiles.c.account.in_(accounts))
-    records.drop_profiles(tx, tx.scalars(earlier).all())
+    tx.execute(profiles.delete().where(profiles.c.account.in_(accounts)))
     halves = [
         (Member(records.profile_id(account, sealed), records.decode_label(label), now), own)
         for account, label, own, sealed in valid

@@ -7,18 +7,18 @@ import msgspec
 import numpy as np
 import sqlalchemy as sql
 
+from hushrec.crypto.homomorphic.scheme import Residues
 from hushrec.crypto.streams import digest
 from hushrec.protocols.encrypted.columns import still_meant
 from hushrec.protocols.encrypted.envelopes import Answer, Label
 from hushrec.protocols.encrypted.messages import Answers, Begin
 from hushrec.protocols.encrypted.profile import Integers, masked_share, seeded_share
 from hushrec.protocols.encrypted.request import Rows
-from hushrec.protocols.pair import Terms
-from hushrec.store import scrubbing
+from hushrec.protocols.pair import DAY, Pair, Terms
+from hushrec.store import facts, ledger, scrubbing
 from hushrec.store.database import (
     Database,
     Transaction,
-    delete_rows,
     put_rows,
     rows_by_key,
     table_of,
@@ -36,9 +36,17 @@ profiles = table_of(
     "live_profiles", id=_BYTES, account=_BYTES, label=_BYTES, serial=_INTEGER, half=_BYTES
 )
 sql.Index("profiles_by_account", profiles.c.account)
+# Each server stores its own half before either half is released.
 answers = table_of(
-    "live_sealed_answers", account=_BYTES, round=_INTEGER, serial=_INTEGER, answer=_BYTES
+    "live_sealed_answers",
+    account=_BYTES,
+    round=_INTEGER,
+    serial=_INTEGER,
+    released=sql.Boolean,
+    answer=_BYTES,
 )
+# The one table that backups hold: an export must not enrol these accounts again.
+withdrawn = table_of("withdrawn_accounts", account=_BYTES)
 
 encode = msgspec.msgpack.encode
 decode_label = msgspec.msgpack.Decoder(Label).decode
@@ -73,12 +81,6 @@ def put_profiles(tx: Transaction, halves: Sequence[tuple[Member, bytes]]) -> Non
     put_rows(tx, profiles, rows)
 
 
-def drop_profiles(tx: Transaction, ids: Collection[bytes]) -> None:
-    if ids:
-        delete_rows(tx, profiles, ids)
-        scrubbing.owe(tx, profiles)
-
-
 def rows(
     tx: Transaction, terms: Terms, listed: Sequence[Member], since: Sequence[int], *, seeded: bool
 ) -> Rows:
@@ -103,25 +105,50 @@ def answers_of(tx: Transaction, accounts: Collection[bytes]) -> Answers:
     return {row.account: decode_answer(row.answer) for row in rows_by_key(tx, answers, accounts)}
 
 
-def put_answers(tx: Transaction, made: Answers, serial: int = 0) -> None:
+def put_halves(
+    tx: Transaction, pair: Pair, job: Begin, askers: Sequence[Member], shares: Residues, serial: int
+) -> None:
+    """Seal and store this server's share of each asker's answer."""
+    empty = Answer(job.round, job.edition)
+    made = {
+        asker.account: empty.with_share(pair, asker.account, asker.label.key or b"", share)
+        for asker, share in zip(askers, shares, strict=True)
+    }
+    put_answers(tx, made, serial, released=False)
+
+
+def put_answers(tx: Transaction, made: Answers, serial: int, *, released: bool) -> None:
+    same = {"serial": serial, "released": released}
     rows = [
-        {"account": account, "round": answer.round, "serial": serial, "answer": encode(answer)}
+        {"account": account, "round": answer.round, "answer": encode(answer), **same}
         for account, answer in made.items()
     ]
     put_rows(tx, answers, rows)
 
 
-def answered(job: Begin, count: int) -> dict[str, object]:
-    """For the ledger, in which anyone can count how many answers draw on the members."""
-    return {"what": "answers", "round": job.round, "answers": count, "members": len(job.profiles)}
+def release(tx: Transaction, made: Answers) -> None:
+    """The ledger lets anyone count how many answers draw on the members."""
+    for account, answer in made.items():
+        tx.execute(
+            answers.update().filter_by(account=account).values(released=True, answer=encode(answer))
+        )
+    ledger.append(tx, [{"what": "answers", "answers": len(made)}])
 
 
-def blank_answers(tx: Transaction, accounts: Collection[bytes]) -> None:
-    """That an account was answered stays until the round ends, or leaving would buy it another."""
+def erase(tx: Transaction, accounts: Collection[bytes]) -> bool:
+    """Say whether any had a profile.
+
+    That an account was answered stays until the round ends, or leaving would buy it another answer.
+    """
     held = answers_of(tx, accounts)
     if blank := {key: Answer(old.round, 0) for key, old in held.items() if old.halves}:
-        put_answers(tx, blank)
+        put_answers(tx, blank, 0, released=True)
         scrubbing.owe(tx, answers)
+    erased = False
+    for table in arrivals, profiles:
+        if erased := bool(tx.execute(table.delete().where(table.c.account.in_(accounts))).rowcount):
+            scrubbing.owe(tx, table)
+    return erased
 
 
 def tidy(database: Database, terms: Terms, now: float) -> None:
@@ -134,5 +161,12 @@ def tidy(database: Database, terms: Terms, now: float) -> None:
         with database.writing() as tx:
             tx.execute(answers.delete().where(left))
             scrubbing.owe(tx, answers)
+    with database.reading() as tx:
+        new_day = facts.get(tx, "scrubbed on") != (today := b"%d" % (now // DAY))
+    if new_day:  # for the halves that later uploads replaced
+        with database.writing() as tx:
+            facts.put(tx, "scrubbed on", today)
+            scrubbing.owe(tx, arrivals)
+            scrubbing.owe(tx, profiles)
     for table in arrivals, profiles, answers:
         scrubbing.scrub(database, table)

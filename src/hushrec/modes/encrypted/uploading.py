@@ -47,7 +47,7 @@ class Uploader(NamedTuple):
     def contribute(self, histories: Histories) -> Counter[str]:
         """Enrol each user as a neighbour for others, and count the refusals, with "" for none.
 
-        These profiles have no key, so they get no answers. None replaces a device's own.
+        These profiles have no key, so they get no answers. None overrides a member's choice.
         """
         interest = over(histories, self.columns.items)
         if not interest.nnz:

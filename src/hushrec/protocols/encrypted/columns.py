@@ -1,11 +1,10 @@
 """Which item each entry of a profile stands for, as the catalog changes.
 
-An item keeps its column. One that leaves frees its column for a newcomer, and from then on that
-column counts as zero in any older profile or answer. So nobody has to upload again.
+An item keeps its column, even out of the catalog, until all are taken and a newcomer needs it. From
+then on that column counts as zero in any older profile or answer. So nobody has to upload again.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import count
 
 import msgspec
 import numpy as np
@@ -16,22 +15,22 @@ from hushrec.data.catalog import Catalog
 
 class Columns(msgspec.Struct, frozen=True, tag_field="file", tag="columns 1"):
     edition: int = 0
-    items: list[str] = []  # "" in a free column
+    items: list[str] = []  # "" where an item has been merged into another
     since: list[int] = []  # the edition in which each column got its item
 
     def following(self, catalog: Catalog, most: int) -> "Columns":
         """Where items outnumber columns, the publicly popular ones get them, then the newest."""
-        held = {catalog.fold(id_) for id_ in self.items}
+        items, since = list(map(catalog.fold, self.items[:most])), self.since[:most]
+        places = {id_: place for place, id_ in reversed(list(enumerate(items)))}
         ranked = sorted(
             catalog,
-            key=lambda item: (-(item.popularity or 0), item.id not in held, -(item.added or 0)),
+            key=lambda item: (-(item.popularity or 0), item.id not in places, -(item.added or 0)),
         )
-        wanted = dict.fromkeys(item.id for item in ranked[:most])
-        items, since = [], list(self.since)
-        for id_ in map(catalog.fold, self.items):
-            items.append(id_ if wanted.pop(id_, "") is None else "")
-        free = (place for place in count() if place >= len(items) or not items[place])
-        for id_, place in zip(wanted, free, strict=False):
+        wanted = [item.id for item in ranked[:most]]
+        items = [id_ if places[id_] == place else "" for place, id_ in enumerate(items)]  # merged
+        spare = set(range(len(items))) - {places.get(id_) for id_ in wanted}
+        free = [*range(len(items), most), *sorted(spare, key=lambda k: (items[k] in catalog, k))]
+        for id_, place in zip((id_ for id_ in wanted if id_ not in places), free, strict=False):
             items[place : place + 1], since[place : place + 1] = [id_], [self.edition + 1]
         return self if items == self.items else Columns(self.edition + 1, items, since)
 

@@ -39,10 +39,15 @@ class Answer(msgspec.Struct, frozen=True):
     edition: int
     halves: list[bytes] = []  # none, once the member has withdrawn
 
-    def with_half(self, pair: Pair, account: bytes, key: bytes, share: Residues) -> "Answer":
+    def with_share(self, pair: Pair, account: bytes, key: bytes, share: Residues) -> "Answer":
         member = PublicKeys(key, key, key)  # a member has only a sealing key
         half = member.seal(share.astype("<i4").tobytes(), self._context(pair, account))
-        return Answer(self.round, self.edition, [*self.halves, half])
+        return Answer(self.round, self.edition, [half])
+
+    def joined(self, other: "Answer | None") -> "Answer":
+        """Blank, unless these are the two halves of one round's answer."""
+        halves = self.halves + other.halves if other and other.round == self.round else []
+        return Answer(self.round, self.edition, halves if len(halves) == 2 else [])
 
     def opened(self, pair: Pair, account: bytes, keys: SecretKeys) -> Integers:
         """The neighbours' sum, and then their count."""

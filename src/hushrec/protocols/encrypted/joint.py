@@ -32,16 +32,15 @@ class Side:
 
     def times(self, vectors: Residues, matrix: Residues, modulus: int) -> Steps[Residues]:
         """Shares of `vectors @ matrix`. Each side encrypts its vectors for the other's matrix."""
-        inner, outer = matrix.shape
-        result = np.empty((len(vectors), outer), np.int64)
-        step = max(self.scheme.most_entries // inner, 1)
-        for start in range(0, outer, step):
-            part = matrix[:, start : start + step]
-            product = Product(len(vectors), inner, part.shape[1], modulus, modulus, one_matrix=True)
-            message, decrypt = self.scheme.encrypt(product, vectors)
+        result = _dot(vectors, matrix)
+        step = max(self.scheme.most_entries // matrix.shape[1], 1)
+        for start in range(0, len(matrix), step):
+            part = matrix[start : start + step]
+            product = Product(len(vectors), len(part), part.shape[1], modulus, modulus, True)
+            message, decrypt = self.scheme.encrypt(product, vectors[:, start : start + step])
             masks = _uniform(modulus, product.groups, product.outer)
             reply = self.scheme.multiply(product, (yield message), part[None], masks)
-            result[:, start : start + step] = decrypt((yield reply)) - masks + _dot(vectors, part)
+            result += decrypt((yield reply)) - masks
         return result % modulus
 
     def not_negative(self, values: Residues, modulus: int) -> Steps[Residues]:
@@ -72,9 +71,10 @@ class Side:
         """Shares of the product of the two sides' bits."""
         product = Product(len(bits), 1, 1, modulus, 2, one_matrix=False)
         if self.leads:
-            return (yield from self._ask(product, bits[:, None]))[:, 0]
+            return (yield from self._ask(product, bits[:, None]))[:, 0] - bits
         masks = _uniform(modulus, len(bits))
-        yield from self._serve(product, bits[:, None, None], masks[:, None])
+        # One is added, and taken off above, since multiplying by zero would show in the timing.
+        yield from self._serve(product, bits[:, None, None] + 1, masks[:, None])
         return -masks
 
     def _ask(self, product: Product, vectors: Residues) -> Steps[Residues]:

@@ -36,7 +36,7 @@ class Keep(Call, frozen=True):
 
 
 class Begin(Call, frozen=True):
-    """The reply has the answers that these askers got in this round. If none, the job has begun."""
+    """The reply names the askers who were answered in this round. If none, the job has begun."""
 
     job: bytes
     round: int
@@ -54,11 +54,16 @@ class Step(Call, frozen=True):
 
 
 class Finish(Call, frozen=True):
-    """The reply has the whole answers, which the privacy provider has stored by then."""
+    """The privacy provider stores its half of each answer, and does not yet let it go."""
 
     job: bytes
-    halves: list[bytes]  # the provider's, sealed to each asker
+
+
+class Release(Call, frozen=True):
+    """The reply has those halves. Their accounts then get no other answer in that round."""
+
+    accounts: list[bytes]
 
 
 Answers = dict[bytes, Answer]  # by account
-AnyCall = Check | Keep | Begin | Step | Finish
+AnyCall = Check | Keep | Begin | Step | Finish | Release

@@ -31,6 +31,7 @@ START = sum(MOVES) + MOVES[-1]  # so the threshold ends at a cosine from .008 to
 PANELS = 3  # each step of the search counts one third of the members, in turn
 _ON_SEARCH, _ON_COUNT, _ON_RATINGS = 0.04, 0.01, 0.3  # parts of the budget; taste has the rest
 _ENTRIES_A_BATCH = 2 * 10**8  # askers × members × items, which bounds memory
+_AS_WIDE_AS = 2000  # items: what a member's comparison takes of it
 
 
 class Noise(NamedTuple):
@@ -72,7 +73,9 @@ class Rows(NamedTuple):
 
 
 def batch_size(side: Side, members: int, width: int) -> int:
-    return min(max(_ENTRIES_A_BATCH // (members * width), 1), side.scheme.most_askers)
+    return min(
+        max(_ENTRIES_A_BATCH // (members * max(width, _AS_WIDE_AS)), 1), side.scheme.most_askers
+    )
 
 
 def respond(side: Side, terms: Terms, rows: Rows, askers: Sequence[int]) -> Steps[Residues]:
