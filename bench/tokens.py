@@ -15,10 +15,10 @@ from hushrec.data.events import Events
 from hushrec.evaluation import metrics
 from hushrec.models.query import Query
 from hushrec.modes.tokens import editions, forms
+from hushrec.modes.tokens.model import TokenModel
 from hushrec.modes.tokens.training import model_of
 from hushrec.protocols.tokens.collections import Collections, Visits
 from hushrec.protocols.tokens.edition import Edition
-from hushrec.protocols.tokens.model import TokenModel
 from hushrec.protocols.tokens.tokens import KEPT, SHOWN, pack
 from hushrec.protocols.tokens.weighing import weigh
 from hushrec.service.trial import Trial, free_ports
@@ -47,6 +47,24 @@ def _quality(train: Path, test: Path) -> Iterator[Row]:
         scores[vendors] = metrics.measure(model, events.histories(), held_out, 20).ndcg
     yield f"{name}: imported by one vendor", f"{scores[1]:.3f}"
     yield f"{name}: by three, synchronised", f"{scores[3]:.3f} ({scores[3] / scores[1] - 1:+.1%})"
+    device = OnDevice.of(_edition(events, 0, 1), catalog)
+    found = metrics.measure(device, events.histories(), held_out, 20).ndcg
+    yield f"{name}: one vendor, ranked on a device", f"{found:.3f}"
+
+
+class OnDevice(TokenModel):
+    """From what a device downloads, and with no more tokens than it keeps."""
+
+    @classmethod
+    def of(cls, edition: Edition, catalog: hushrec.Catalog) -> "OnDevice":
+        device = cls.from_parcel(TokenModel(catalog, weigh([edition], catalog)).parcel())
+        device.own = edition.own[[catalog.positions[item] for item in device.catalog.ids]]
+        return device
+
+    def _weigh(self, seen: np.ndarray, _interest: np.ndarray) -> tuple:
+        rows = self.index.lookup.find(self.own[np.random.default_rng(0).permutation(seen)[:KEPT]])
+        rows = rows[rows >= 0].astype(np.intp)
+        return super()._weigh(rows, np.ones(len(rows), np.float32))
 
 
 def _edition(events: Events, vendor: int, vendors: int) -> Edition:

@@ -13,8 +13,8 @@ from tokens.vendors import Vendors
 
 from hushrec.data.catalog import Catalog
 from hushrec.models.query import Query
+from hushrec.modes.tokens.model import TokenModel
 from hushrec.modes.tokens.training import edition_of
-from hushrec.protocols.tokens.model import TokenModel
 from hushrec.protocols.tokens.wallet import Got, Wallet
 from hushrec.protocols.tokens.weighing import weigh
 from hushrec.site.promotions import Promotions
@@ -34,7 +34,7 @@ def holder(vendors):
 
 
 def opened(page, vendor):
-    """Runs a function's body on the vendor's origin, with the exports in `m` and its input in `v`."""
+    """Runs a function's body at the vendor, with the exports in `m` and its input in `v`."""
     page.route("**/host", lambda route: route.fulfill(content_type="text/html"))
     page.goto(f"{vendor.url}/host")
     load = """const m = Object.assign({}, ...await Promise.all(
@@ -58,8 +58,10 @@ def test_a_wallet_shows_keeps_and_accepts_as_in_python(page, holder):
     body = """const wallet = m.emptyWallet(), shown = [];
         v.steps.forEach(([token, item], k) => {
             m.keep(wallet, [token, "shop", item]);
-            if (k % 100 === 5) m.accept(wallet, v.offer), m.remove(wallet, "shop", v.steps[k - 2][1]);
-            for (const at of ["shop", "club"]) shown.push(m.show(wallet, at, "registered", at === "club"));
+            if (k % 100 === 5) m.accept(wallet, v.offer);
+            if (k % 100 === 5) m.remove(wallet, "shop", v.steps[k - 2][1]);
+            for (const at of ["shop", "club"])
+                shown.push(m.show(wallet, at, "registered", at === "club"));
         });
         const draws = [0, 1].map(() => m.show(wallet, "shop", "anonymous", false));
         return [wallet, shown, draws, m.offer(wallet)];"""

@@ -201,6 +201,8 @@ def test_copies_may_come_twice_and_in_any_order(signer, tmp_path):
                     editions.take(tx, data, vendor)
                 assert editions.signed(tx, "east") == some[-1]
                 assert len(editions.of_peers(tx)) == (copies[-1] not in some)
+        with pytest.raises(hushrec.RefusedError, match="the other way"):
+            editions.take(tx, signed(4), vendor, keyed=False)
     database.close()
 
 

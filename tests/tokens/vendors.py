@@ -77,9 +77,7 @@ class Vendors(ExitStack):
         database = self.enter_context(closing(home.open_database()))
         with warnings.catch_warnings(action="ignore", category=LitestarDeprecationWarning):
             app = application(home, database)
-        server = uvicorn.Server(
-            configured(app, timeout_graceful_shutdown=1)
-        )
+        server = uvicorn.Server(configured(app, timeout_graceful_shutdown=1))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         self.callback(thread.join)

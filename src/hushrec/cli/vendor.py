@@ -97,7 +97,7 @@ def _call(calling: Calling, method: str, route: str, body: object, json: bool) -
     )
     say(f"{now.items:,} items, and {now.holders:,} collections held for people.")
     if terms.item_collections != "supplier":
-        say(f"Last edition: {_dated(now.serial)}. The next needs {now.waiting} more contributors.")
+        say(f"Last change: {_dated(now.serial)}. A new edition needs {now.waiting} more people.")
     if now.peers:
         rows = [(peer.name, _dated(peer.serial), peer.problem) for peer in now.peers]
         table(("peer", "its edition", "problem"), rows)

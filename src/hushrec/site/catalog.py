@@ -1,6 +1,6 @@
 """The site's catalog. A published model brings its own, and imported items take precedence."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal
 
 import msgspec
@@ -13,6 +13,7 @@ from hushrec.store.database import Transaction, delete_rows, put_rows, rows_by_k
 
 LONGEST_ID = 1000  # bytes
 BOOSTS = 1e-6, 1e6  # scores are float32, and are multiplied or divided by a boost
+_AT_ONCE = 5000  # rows, to bound the memory
 Among = Literal["all", "hidden", "promoted"]
 
 items = table_of(
@@ -41,9 +42,12 @@ def visible(tx: Transaction) -> set[str]:
     return {id_.decode() for id_ in tx.scalars(sql.select(items.c.id).where(wanted))}
 
 
-def shown(tx: Transaction) -> Catalog:
-    """With what the site has hidden, pinned and boosted."""
-    return _as_shown(tx, read(tx))
+def shown(tx: Transaction) -> Iterator[Item]:
+    """With what the site has hidden, pinned and boosted. One at a time, in no order."""
+    taken_down, promoted = set(tx.scalars(sql.select(hidden_items.c.id))), _promoted(tx)
+    for row in tx.execute(items.select().execution_options(yield_per=_AT_ONCE)):
+        item, hidden = _decode(row.details), row.hidden or row.id in taken_down
+        yield msgspec.structs.replace(item, hidden=hidden, **promoted.get(item.id, {}))
 
 
 def masked(tx: Transaction, model: Model) -> Model:
@@ -67,7 +71,7 @@ def search(tx: Transaction, words: str, among: Among) -> list[Item]:
 
     return [
         item
-        for item in shown(tx)
+        for item in Catalog(shown(tx))
         if (among != "hidden" or item.hidden)
         and (among != "promoted" or item.pinned or item.boost != 1)
         and matches(item)
@@ -151,24 +155,26 @@ def _unblanked(tx: Transaction, catalog: Catalog) -> Catalog:
 
 
 def _as_shown(tx: Transaction, catalog: Catalog) -> Catalog:
-    ids = visible(tx)
-    promoted = {
-        row.id.decode(): {"pinned": row.pinned, "boost": row.boost}
-        for row in tx.execute(promoted_items.select())
-    }
+    ids, promoted = visible(tx), _promoted(tx)
     return Catalog(
         msgspec.structs.replace(item, hidden=item.id not in ids, **promoted.get(item.id, {}))
         for item in catalog
     )
 
 
+def _promoted(tx: Transaction) -> dict[str, dict[str, object]]:
+    rows = tx.execute(promoted_items.select())
+    return {row.id.decode(): {"pinned": row.pinned, "boost": row.boost} for row in rows}
+
+
 def _put(tx: Transaction, new: Sequence[Item], *, imported: bool) -> None:
-    rows = [
-        {"id": item.id.encode(), "details": msgspec.json.encode(item), "hidden": item.hidden}
-        | {"imported": imported}
-        for item in new
-    ]
-    put_rows(tx, items, rows)
+    for start in range(0, len(new), _AT_ONCE):
+        rows = [
+            {"id": item.id.encode(), "details": msgspec.json.encode(item), "hidden": item.hidden}
+            | {"imported": imported}
+            for item in new[start : start + _AT_ONCE]
+        ]
+        put_rows(tx, items, rows)
 
 
 def _check(new: Sequence[Item], old: Iterable[Item]) -> None:

@@ -7,8 +7,9 @@ masks it at once. Any other change marks the fit as stale, and `refit` brings it
 import secrets
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,30 +42,15 @@ class Shown(NamedTuple):
     promotions: Promotions
 
 
-class Window(Protocol):
-    """What the routes for lists and for the catalog need, in any mode."""
-
-    @property
-    def shown(self) -> Shown: ...
-    def update_catalog(self, items: Sequence[Item], *, replace: bool) -> int: ...
-    def set_hidden(self, ids: Collection[str], hidden: bool) -> None: ...
-    def mask(self) -> None: ...
-
-
 def mark_stale(tx: Transaction) -> None:
     facts.put(tx, "inputs", secrets.token_bytes(16))
 
 
-class Showcase:
-    def __init__(self, database: Database, keys: SecretKeys, fit: Fit) -> None:
-        self._database, self._keys, self._fit = database, keys, fit
-        self._fitting, self._showing = threading.Lock(), threading.Lock()
-        self._shown: Shown | None = None
-        self._entered: dict[str, tuple[Download, int]] = {}  # with its serial number
-        with database.reading() as tx:
-            stored = facts.get(tx, "model")
-        self._fitted = Model(file.decode(stored, "the stored model")) if stored else None
-        self.mask()
+class Window(ABC):
+    """What the routes for lists and for the catalog need, in any mode."""
+
+    _database: Database
+    _shown: Shown | None
 
     @property
     def shown(self) -> Shown:
@@ -82,6 +68,22 @@ class Showcase:
     def set_hidden(self, ids: Collection[str], hidden: bool) -> None:
         with self._database.writing() as tx:
             catalog.set_hidden(tx, ids, hidden)
+        self.mask()
+
+    @abstractmethod
+    def mask(self) -> None:
+        """Follow a change to the catalog."""
+
+
+class Showcase(Window):
+    def __init__(self, database: Database, keys: SecretKeys, fit: Fit) -> None:
+        self._database, self._keys, self._fit = database, keys, fit
+        self._fitting, self._showing = threading.Lock(), threading.Lock()
+        self._shown = None
+        self._entered: dict[str, tuple[Download, int]] = {}  # with its serial number
+        with database.reading() as tx:
+            stored = facts.get(tx, "model")
+        self._fitted = Model(file.decode(stored, "the stored model")) if stored else None
         self.mask()
 
     def refit(self) -> None:

@@ -1,6 +1,7 @@
 """A person's device in the tokens mode: one collection, for use at any number of vendors."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -15,14 +16,14 @@ from hushrec.errors import DeniedError, InputError
 from hushrec.models.model import Recommendation
 from hushrec.models.query import Filters, Query
 from hushrec.modes.tokens import forms
-from hushrec.protocols.tokens.model import TokenModel
+from hushrec.modes.tokens.model import TokenModel
 from hushrec.protocols.tokens.tokens import KEPT, SHOWN, pack
 from hushrec.protocols.tokens.wallet import Got, Showing, Wallet
 from hushrec.site.listing import ItemList
 from hushrec.site.promotions import Promotions
 from hushrec.store.documents import read_document, write_document
 
-_PATIENCE = 30  # seconds
+_PATIENCE, _FRESH = 30, 300  # seconds. A busy vendor has a new edition far more often
 
 
 class TokenDevice:
@@ -90,6 +91,7 @@ class Visit:
         self._device, self._line, self._showing = device, line, showing
         self._new_ticket, self._ticket = ticket, ""
         self._ranker: tuple[str, TokenModel] | None = None  # with its ETag
+        self._fresh_until = 0.0
         self.url = line.url
         self.terms: forms.Terms = line.call("GET", "/v1/tokens/terms", reply=forms.Terms)
         self._friends = self.terms.user_collections == "friends"
@@ -102,8 +104,9 @@ class Visit:
         shown = pack((), SHOWN)  # where they would not be counted, they are not shown
         if self._new_ticket and not self._held:
             shown = wallet.show(url, self._showing, friends=self._friends)
-        form = forms.Exchange(str(item), shown, card=wallet.cards.get(url, b""))
+        form = forms.Exchange(str(item), shown)
         if self._new_ticket:
+            form.card = wallet.cards.get(url, b"")
             reply: forms.Exchanged = self._as_person("exchange", form, forms.Exchanged)
         else:
             reply = self._line.call("POST", "/v1/tokens/exchange", form, reply=forms.Exchanged)
@@ -111,7 +114,8 @@ class Visit:
         if not reply.held:
             wallet.remove(url, reply.item)
             wallet.keep(Got(reply.token, url, reply.item))
-            wallet.cards[url] = reply.card
+            if reply.card:
+                wallet.cards[url] = reply.card
             self._device.save()
         return reply.outcome
 
@@ -194,10 +198,13 @@ class Visit:
         return self._as_person(route, form, reply)
 
     def _collections(self) -> TokenModel:
+        if self._ranker and time.monotonic() < self._fresh_until:
+            return self._ranker[1]
         headers = {"If-None-Match": self._ranker[0]} if self._ranker else {}
         reply = self._line.send("GET", "/v1/tokens/collections", headers=headers)
         if self._ranker is None or reply.status_code != 304:
             self._ranker = reply.headers.get("etag", ""), TokenModel.from_parcel(reply.content)
+        self._fresh_until = time.monotonic() + _FRESH
         return self._ranker[1]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 import msgspec
 import sqlalchemy as sql
 
+from hushrec.errors import RefusedError
 from hushrec.protocols.network import Party
 from hushrec.protocols.tokens.edition import Copy, Edition
 from hushrec.store import facts
@@ -55,9 +56,11 @@ def signed(tx: Transaction, vendor: str) -> bytes:
     return tx.scalar(sql.select(copies.c.signed).where(copies.c.vendor == vendor)) or b""
 
 
-def take(tx: Transaction, data: bytes, vendor: Party) -> None:
-    """Unless one as new is held already."""
+def take(tx: Transaction, data: bytes, vendor: Party, keyed: bool | None = None) -> None:
+    """Unless one as new is held already. `keyed` is how it must have been minted, if given."""
     copy = Copy.verified(data, vendor)
+    if len(copy.edition) and keyed not in (None, Edition.decode(copy.edition).keyed):
+        raise RefusedError(f"{vendor.name} mints its tokens the other way; a group needs one way")
     if copy.serial > serials(tx).get(vendor.name, 0):
         row = {"vendor": vendor.name, "serial": copy.serial, "readers": b"".join(copy.readers)}
         put_rows(tx, copies, [row | {"signed": data}])

@@ -23,6 +23,7 @@ class Peers:
     def __init__(self, site: Site) -> None:
         self._home, self._database = site.home, site.database
         self._kind = site.home.settings.item_collections
+        self._keyed = None if self.supplied else site.home.settings.minting == "keyed"
         self.problems: dict[str, str] = {}
         self._lines: dict[Party, Transport] = {}
         with site.database.reading() as tx:
@@ -117,7 +118,7 @@ class Peers:
             with self._database.writing() as tx:
                 group = _stored(tx)  # it may have changed meanwhile
                 if vendor in group.peers and not group.left:
-                    editions.take(tx, data, vendor)
+                    editions.take(tx, data, vendor, self._keyed)
 
     def _line(self, peer: Party) -> Transport:
         if peer not in self._lines:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from hushrec.data.alignment import over
 from hushrec.data.catalog import Catalog
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
@@ -13,9 +12,9 @@ from hushrec.models.file import Contents
 from hushrec.models.model import Model
 from hushrec.models.popular import from_popularity
 from hushrec.modes.mode import Settings
+from hushrec.modes.tokens.model import CARD
 from hushrec.protocols.tokens.collections import Collections, Visits
 from hushrec.protocols.tokens.edition import Edition
-from hushrec.protocols.tokens.model import CARD
 from hushrec.protocols.tokens.tokens import FLOOR
 from hushrec.protocols.tokens.weighing import weigh
 
@@ -38,9 +37,9 @@ def train(histories: Histories, settings: Settings) -> Model:
 
 
 def edition_of(histories: Histories, catalog: Catalog, key: bytes, *, keyed: bool) -> Edition:
-    collections, pairs = Collections(key, keyed=keyed), over(histories, catalog.ids).tocoo()
+    collections, pairs = Collections(key, keyed=keyed), histories.interest.tocoo()
     collections.add(catalog.ids)
-    collections.replay(catalog.ids, Visits.of(pairs.row, pairs.col))
+    collections.replay(histories.items, Visits.of(pairs.row, pairs.col))
     edition = collections.edition()
     assert edition is not None  # a replay has enough people, or fails
     return edition

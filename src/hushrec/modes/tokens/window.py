@@ -1,28 +1,26 @@
 """What a vendor shows: its catalog, weighed by the stored editions and never by the live counts."""
 
 import threading
-import time
-from collections.abc import Collection, Sequence
 
-from hushrec.data.catalog import Catalog, Item
+from hushrec.data.catalog import Catalog
 from hushrec.errors import NotFoundError
 from hushrec.modes.tokens import editions
 from hushrec.modes.tokens.counter import Counter
-from hushrec.protocols.tokens.model import TokenModel
+from hushrec.modes.tokens.model import TokenModel
 from hushrec.protocols.tokens.weighing import weigh
 from hushrec.site import catalog
 from hushrec.site.payload import Payload
 from hushrec.site.promotions import Promotions
-from hushrec.site.showcase import Shown, by_date
+from hushrec.site.showcase import Shown, Window, by_date
 from hushrec.store.database import Database
 
 
-class ShopWindow:
+class ShopWindow(Window):
     def __init__(self, database: Database, counter: Counter | None) -> None:
         """A vendor with a supplier has no `counter`."""
         self._database, self._counter = database, counter
         self._dressing = threading.Lock()
-        self._shown: Shown | None = None
+        self._shown = None
         self._serials: object = None
         self._parcel: Payload | None = None
         self.readable = False  # until an edition says which token is which item's
@@ -55,22 +53,12 @@ class ShopWindow:
             self._parcel = self._parcel or Payload(self.model.parcel())
             return self._parcel
 
-    def update_catalog(self, items: Sequence[Item], *, replace: bool) -> int:
-        with self._database.writing() as tx:
-            size = catalog.update(tx, items, int(time.time()), replace=replace)
-        self.mask()
-        return size
-
-    def set_hidden(self, ids: Collection[str], hidden: bool) -> None:
-        with self._database.writing() as tx:
-            catalog.set_hidden(tx, ids, hidden)
-        self.mask()
-
     def mask(self) -> None:
-        """Follow a change to the catalog."""
         with self._dressing:
+            old = self.catalog  # its unchanged items are used again, which spares their memory
             with self._database.reading() as tx:
-                items = catalog.shown(tx)
+                stored = catalog.shown(tx)
+                items = Catalog(old[i.id] if i.id in old and old[i.id] == i else i for i in stored)
             if len(items):
                 if self._counter:
                     self._counter.add(items.ids)

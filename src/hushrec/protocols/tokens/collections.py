@@ -104,4 +104,4 @@ class Collections:
 
 def _empty(size: int) -> counting.Counts:
     own, slots, totals = (np.zeros(shape, np.uint32) for shape in (size, (size, KEPT), size))
-    return counting.Counts(own, slots, totals, np.zeros(size, bool), np.ones(1, np.uint64))
+    return counting.Counts(own, slots, totals, np.zeros(size, bool), np.ones(2, np.uint64))

@@ -1,10 +1,10 @@
 """The compiled loops that count tokens in items' collections. They check no bounds.
 
 A collection is 16 buckets of 16 slots, and a token's last four bits choose its bucket. So counting
-touches one cache line, and a slot has room for the other 20 bits and a count of 12.
+reads 64 bytes, and a slot has room for the other 20 bits and a count of 12.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ class Counts(NamedTuple):
     slots: NDArray[np.uint32]
     totals: NDArray[np.uint32]  # n, its number of exchanges
     changed: NDArray[np.bool_]  # since the last snapshot
-    dice: NDArray[np.uint64]  # one number. It settles who gets a slot, which is no secret
+    dice: NDArray[np.uint64]  # the first of two settles who gets a slot, which is no secret
 
 
 @compiled
@@ -35,11 +35,17 @@ def exchange(counts: Counts, row: int, shown: Tokens, origins: Rows) -> None:
     own, slots, totals, changed, dice = counts
     totals[row] += 1
     changed[row] = True
+    ahead, bucket = np.uint32(0), own[row] % _WAYS * _WAYS
+    for k in range(len(shown)):  # asks for all the memory at once, not for one piece after another
+        other = max(origins[k], 0)
+        ahead ^= slots[other, bucket] ^ slots[other, bucket + _WAYS - 1]
+        ahead ^= slots[row, shown[k] % _WAYS * _WAYS]
+    dice[1] = ahead  # or the compiler would leave that loop out
     for k in range(len(shown)):
         if shown[k] != own[row]:
-            _count(slots, dice, row, shown[k])
+            _count(slots, row, shown[k], _roll(dice))
             if origins[k] >= 0:
-                _count(slots, dice, origins[k], own[row])
+                _count(slots, origins[k], own[row], _roll(dice))
                 changed[origins[k]] = True
 
 
@@ -95,20 +101,19 @@ def above_floor(slots: NDArray[np.uint32]) -> tuple[Tokens, Tokens, NDArray[np.u
 
 
 @compiled
-def _count(slots: NDArray[np.uint32], dice: NDArray[np.uint64], row: int, token: int) -> None:
+def _count(slots: NDArray[np.uint32], row: int, token: int, luck: float) -> None:
     first, tag = token % _WAYS * _WAYS, token // _WAYS
-    lowest, least = first, _FULL + 1
-    for place in range(first, first + _WAYS):
-        count = slots[row, place] & _FULL
-        if slots[row, place] >> _COUNT_BITS == tag:
-            if count < _FULL and _roll(dice) * _STEPS[count] < 1:
-                slots[row, place] += 1
-            return
-        if count < least:
-            lowest, least = place, count
-    # The newcomer starts at 1. Inheriting the old count would lift one person over the floor.
-    if _roll(dice) * (_COUNTS[least] + 1) < 1:
-        slots[row, lowest] = tag << _COUNT_BITS | 1
+    found, lowest = -1, (_FULL + 1) * _WAYS
+    for way in range(_WAYS):  # without a branch, so that it compiles to vector instructions
+        slot: Any = np.int64(slots[row, np.uint64(first + way)])
+        found = max(found, way if slot >> _COUNT_BITS == tag else -1)
+        lowest = min(lowest, (slot & _FULL) * _WAYS + way)
+    if found >= 0:
+        count = slots[row, first + found] & _FULL
+        slots[row, first + found] += (count < _FULL) & (luck * _STEPS[count] < 1)
+    elif luck * (_COUNTS[lowest // _WAYS] + 1) < 1:
+        # The newcomer starts at 1. Inheriting the old count would lift one person over the floor.
+        slots[row, first + lowest % _WAYS] = tag << _COUNT_BITS | 1
 
 
 @compiled

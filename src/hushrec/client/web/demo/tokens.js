@@ -27,7 +27,7 @@ export async function openReader({ pins, customer }, picked) {
         because: because.map((cause) => cause.item),
       }));
       const held = counted(device.wallet.got.length, "token");
-      return { items, note: `Ranked in this browser, from your ${held}. No server sees this list.` };
+      return { items, note: `Ranked in this browser, from your ${held}.` };
     },
     invitation: () =>
       customer ? "" : "You are a guest: you get each book's token, show none and are not counted.",

@@ -1,4 +1,4 @@
-// Ranking on the device, from a vendor's item collections, as in protocols/tokens/model.py.
+// Ranking on the device, from a vendor's item collections, as in modes/tokens/model.py.
 
 import { fromBase64 } from "../crypto.js";
 import { rank } from "../ranking.js";

@@ -80,7 +80,7 @@ export class TokenDevice {
     return turn;
   }
 
-  /** @param {(wallet: Wallet) => void} change @param {boolean} storing even if nothing is kept yet */
+  /** @param {(wallet: Wallet) => void} change @param {boolean} storing even if none is kept */
   async change(change, storing = false) {
     if (this.keeping === "page" && !storing) return change(this.wallet);
     await this.#store.update((/** @type {Stored} */ stored) => {

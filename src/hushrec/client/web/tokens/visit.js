@@ -1,6 +1,5 @@
 // The device at one vendor, of whatever kind, as in modes/tokens/client.py.
 
-import { parseJson, sha256, toHex } from "../crypto.js";
 import { idOf } from "../profile.js";
 import { entry } from "../ranking.js";
 import { RequestError, Wire } from "../wire.js";
@@ -15,7 +14,10 @@ import { KEPT, SHOWN, keep, pack, remove, show, tokensOf } from "./wallet.js";
  * @typedef {{user_collections: string, ranking: string, readable: boolean, group: string[]}} Terms
  * @typedef {{held: boolean, name: string, items: string[]}} Held
  * @typedef {import("../ranking.js").Entry} Entry
+ * @typedef {import("./device.js").TokenDevice} TokenDevice
  */
+
+const FRESH = 300_000; // ms. A busy vendor has a new edition far more often
 
 export class Visit {
   #device;
@@ -24,11 +26,11 @@ export class Visit {
   #ticket = "";
   /** @type {boolean | undefined} whether the vendor holds a collection for this person */
   #held;
-  /** @type {{tag: string, collections: import("./collections.js").Collections} | undefined} */
+  /** @type {{until: number, collections: import("./collections.js").Collections} | undefined} */
   #ranker;
 
   /**
-   * @param {import("./device.js").TokenDevice} device @param {Wire} wire @param {Terms} terms
+   * @param {TokenDevice} device @param {Wire} wire @param {Terms} terms
    * @param {Options} options
    */
   constructor(device, wire, terms, options) {
@@ -39,7 +41,7 @@ export class Visit {
     this.terms = terms;
   }
 
-  /** @param {import("./device.js").TokenDevice} device @param {string} url @param {Options} options */
+  /** @param {TokenDevice} device @param {string} url @param {Options} options */
   static async open(device, url, options) {
     if (!["registered", "anonymous"].includes(options.showing ?? "registered")) {
       throw new Error('showing is "registered" or "anonymous"');
@@ -83,7 +85,7 @@ export class Visit {
     });
   }
 
-  /** From this device. What was counted stays, since nothing says whose it was. @param {string} id */
+  /** From this device. What was counted stays: nothing says whose it was. @param {string} id */
   remove(id) {
     return this.#device.change((wallet) => remove(wallet, this.url, idOf(id)));
   }
@@ -160,7 +162,10 @@ export class Visit {
     return reply;
   }
 
-  /** A ticket that is refused may just be old. @param {string} route @param {object} form @returns {Promise<any>} */
+  /**
+   * A ticket that is refused may just be old.
+   * @param {string} route @param {object} form @returns {Promise<any>}
+   */
   async #asPerson(route, form) {
     if (!this.#options.ticket) throw new Error("this needs a ticket; sign in first");
     const stale = Boolean(this.#ticket);
@@ -182,13 +187,11 @@ export class Visit {
 
   /** The browser's cache spares the download while they have not changed. */
   async #collections() {
-    const { Collections } = await import("./collections.js");
-    const { body } = await this.#wire.send("collections", "/v1/tokens/collections", {
-      cache: "no-cache",
-    });
-    const tag = toHex(await sha256(body));
-    if (this.#ranker?.tag !== tag) {
-      this.#ranker = { tag, collections: new Collections(parseJson(body)) };
+    if (!this.#ranker || performance.now() > this.#ranker.until) {
+      const { Collections } = await import("./collections.js");
+      const path = "/v1/tokens/collections";
+      const parcel = await this.#wire.call("collections", path, { cache: "no-cache" });
+      this.#ranker = { until: performance.now() + FRESH, collections: new Collections(parcel) };
     }
     return this.#ranker.collections;
   }

@@ -1,4 +1,4 @@
-// A person's collection, and which of its tokens are shown to whom, as in protocols/tokens/wallet.py.
+// A person's collection, and which tokens are shown to whom, as in protocols/tokens/wallet.py.
 
 import { fromBase64, toBase64 } from "../crypto.js";
 

@@ -29,7 +29,7 @@ CARD = Card(
         " people stand behind it, but someone with extra accounts can learn about others."
     ),
 )
-MOST_ITEMS, MOST_WEIGHTS = 10_000, 1_000_000  # in what a device downloads
+MOST_ITEMS, MOST_WEIGHTS = 10_000, 400_000  # in what a device downloads
 _FAINT = 1e-25  # below any weight. Ranking is slow where most scores are equal
 
 
@@ -77,15 +77,14 @@ class TokenModel(Model):
         return next(iter(tokens[rows == self.catalog.positions[item]].tolist()), None)
 
     def parcel(self) -> bytes:
-        """The pinned and the most popular items, as many as fit."""
+        """The strongest weights of the pinned and the most popular items."""
         weights, lookup, popularity = self.index
         items = self.catalog.items
         order = np.lexsort((-popularity, np.array([not item.pinned for item in items])))
-        order = order[self._shelf.visible[order]][:MOST_ITEMS]
-        tokens_of_row = np.bincount(lookup.rows, minlength=weights.shape[0]).astype(np.float32)
-        fits = np.cumsum((tokens_of_row @ weights.sign())[order]) <= MOST_WEIGHTS
-        chosen = np.sort(order[fits])
-        matrix = compact(weights[:, chosen][lookup.rows])
+        chosen = np.sort(order[self._shelf.visible[order]][:MOST_ITEMS])
+        matrix = weights[:, chosen][lookup.rows]
+        matrix.data[matrix.data.argsort()[:-MOST_WEIGHTS]] = 0
+        matrix = compact(matrix)
         used = np.diff(matrix.indptr) > 0
         matrix = matrix[used]
         cards = [msgspec.structs.replace(items[k], text="", picture="", related=()) for k in chosen]
