@@ -1,5 +1,6 @@
 """When what a site publishes changes, and by how much."""
 
+import time
 from contextlib import closing
 
 import pytest
@@ -7,9 +8,9 @@ from platforms import Backstage, Platform
 
 import hushrec
 from hushrec.models import file
+from hushrec.modes.cohorts.arrays import from_arrays
 from hushrec.modes.cohorts.publishing import Publisher
 from hushrec.modes.consent import companies, forgetting, forms, membership, views
-from hushrec.protocols.cohorts import tree
 from hushrec.site import cohorts
 from hushrec.store.backup import back_up, restore
 
@@ -46,7 +47,7 @@ def site(tmp_path, new_database):
 
 def rows(data):
     contents = file.decode(data, "")
-    return tree.from_arrays(contents.evidence, len(contents.catalog)).counts.toarray().tolist()
+    return from_arrays(contents.evidence, len(contents.catalog)).counts.toarray().tolist()
 
 
 def test_nothing_changes_before_twenty_distinct_members_have(site):
@@ -106,6 +107,20 @@ def test_who_leaves_while_cohorts_are_formed_is_not_published(site, monkeypatch)
     monkeypatch.setattr(Publisher, "_form", interrupted)
     assert len(rows(site.served())) < 2
     assert not site.placed(ids[:6])
+
+
+def test_expiry_takes_a_cohort_only_once_it_reaches_events_that_were_counted(site, monkeypatch):
+    now, day = int(time.time()), 86_400
+    for _ in range(25):
+        site.join(
+            [forms.NewEvent(f"p{k}", time=now - age * day) for k, age in enumerate([725, 690])]
+        )
+    published, running = rows(site.served()), Publisher(site.office)
+    assert published[0][:2] == [0, 20]
+    for days, left in (10, published), (50, []):
+        monkeypatch.setattr(time, "time", lambda days=days: now + days * day)
+        forgetting.sweep(site.office)
+        assert rows(running.current().payload.data) == left
 
 
 def test_a_hidden_product_leaves_the_file_at_once(site):

@@ -32,7 +32,9 @@ def test_the_file_holds_nothing_but_the_leaves_counts():
     rows = [(f"u{k}", f"common{k % 2}") for k in range(100)] + [("u0", "rare"), ("u2", "rare")]
     model = hushrec.train(pd.DataFrame(rows, columns=["user", "item"]), mode="cohorts")
     counts = model.cohorts.counts
-    assert set(model.contents.evidence) == set(tree.as_arrays(model.cohorts))
+    assert set(model.contents.evidence) == {
+        f"cohorts.{name}" for name in ("sizes", "starts", "steps", "counts")
+    }
     assert model.weights.popularity.tolist() == counts.sum(axis=0).tolist()
     assert not model.weights.popularity[model.catalog.positions["rare"]]
     assert not model.weights.people.nnz

@@ -6,7 +6,7 @@ publishes no new ones. A member's row here has a tag, which only their own key l
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -14,12 +14,14 @@ import sqlalchemy as sql
 
 from hushrec.crypto.streams import derive
 from hushrec.site import members
+from hushrec.site.member_record import Event, weight_of
 from hushrec.site.members import Access, Member
 from hushrec.store import facts, ledger
 from hushrec.store.database import Transaction, delete_rows, put_rows, rows_by_key, table_of
 
 _VERSION = "cohorts version"
 _READ, _PUBLISHED = "cohorts read", "cohorts published"  # positions of accesses
+_OLDEST = "cohorts oldest"  # no event before this time is in a cohort
 _BYTES, _NUMBER = sql.LargeBinary, sql.BigInteger
 
 cohorts = table_of("cohorts", number=_NUMBER, cohort=_BYTES)
@@ -58,17 +60,18 @@ def contributors(tx: Transaction) -> int:
     One member may have done both, so the two counts are not added.
     """
     gone = tx.scalar(sql.select(sql.func.count()).select_from(departures)) or 0
-    return max(gone, members.changed_since(tx, int(facts.get(tx, _PUBLISHED) or 0)))
+    return max(gone, members.changed_since(tx, _number(tx, _PUBLISHED)))
 
 
-def begin(tx: Transaction, access: Access) -> None:
+def begin(tx: Transaction, access: Access, oldest: int) -> None:
     """Call it with the access, so that whoever leaves while cohorts are being formed is noted."""
     facts.put(tx, _READ, b"%d" % access.position)
+    facts.put(tx, _OLDEST, b"%d" % min(oldest, _number(tx, _OLDEST)))
 
 
-def publish(tx: Transaction, access: Access, formed: Sequence[Formed]) -> None:
+def publish(tx: Transaction, access: Access, oldest: int, formed: Sequence[Formed]) -> None:
     """In place of the last cohorts, unless another process has begun a later reading."""
-    if facts.get(tx, _READ) != b"%d" % access.position:
+    if _number(tx, _READ) != access.position:
         return
     tx.execute(departures.delete().where(departures.c.position <= access.position))
     gone = set(tx.scalars(sql.select(departures.c.tag)))
@@ -81,13 +84,16 @@ def publish(tx: Transaction, access: Access, formed: Sequence[Formed]) -> None:
         placed = sorted((tag, number) for number, each in whole.items() for tag in each.tags)
         tx.execute(places.insert(), [{"tag": tag, "number": number} for tag, number in placed])
     facts.put(tx, _PUBLISHED, b"%d" % access.position)
+    facts.put(tx, _OLDEST, b"%d" % oldest)
     _renew_version(tx)
     ledger.append(tx, [{"what": "cohorts", "access": access.position, "cohorts": len(whole)}])
 
 
-def take_out(tx: Transaction, member: Member, since: int) -> None:
-    """The member takes back data that has been pooled since the ledger had this size."""
-    if since > int(facts.get(tx, _READ) or 0):
+def take_out(tx: Transaction, member: Member, events: Iterable[Event]) -> None:
+    """The member takes these events back. That matters if a cohort may count any."""
+    read, oldest = _number(tx, _READ), _number(tx, _OLDEST)
+    counted = (e for e in events if e.position <= read and e.time >= oldest and weight_of(e) > 0)
+    if not (0 < member.pooled <= read and any(counted)):
         return
     tag = tag_of(member)
     put_rows(tx, departures, [{"tag": tag, "position": ledger.size(tx)}])
@@ -95,6 +101,10 @@ def take_out(tx: Transaction, member: Member, since: int) -> None:
         delete_rows(tx, cohorts, [place.number])
         tx.execute(places.delete().where(places.c.number == place.number))
         _renew_version(tx)
+
+
+def _number(tx: Transaction, name: str) -> int:
+    return int(facts.get(tx, name) or 0)
 
 
 def _renew_version(tx: Transaction) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import sqlalchemy as sql
@@ -36,14 +36,12 @@ def admitted(tx: Transaction) -> int:
     return int(facts.get(tx, ADMITTED) or 0)
 
 
-def take_out_of_models(tx: Transaction, member: Member, events: Iterable[Event]) -> None:
+def take_out_of_models(tx: Transaction, member: Member, events: Sequence[Event]) -> None:
     """From this commit on, no model or cohort that may have seen these events answers."""
-    positions = [event.position for event in events]
-    if member.pooled and positions:
-        since = max(member.pooled, min(positions))
-        if since <= admitted(tx):
-            facts.put(tx, GENERATION, secrets.token_bytes(16))
-        cohorts.take_out(tx, member, since)
+    seen = admitted(tx)
+    if 0 < member.pooled <= seen and any(event.position <= seen for event in events):
+        facts.put(tx, GENERATION, secrets.token_bytes(16))
+    cohorts.take_out(tx, member, events)
 
 
 class Products:

@@ -272,7 +272,10 @@ export class Visitor {
     }
   }
 
-  /** Post to one of the member's routes that another mode adds. @param {string} path @param {object} [body] */
+  /**
+   * Post to one of the member's routes that another mode adds.
+   * @param {string} path @param {object} [body]
+   */
   ask(path, body) {
     return this.#call("POST", `/me${path}`, body);
   }

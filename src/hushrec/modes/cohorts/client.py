@@ -75,6 +75,8 @@ class CohortDevice(AbstractContextManager["CohortDevice"]):
 
     def ratings(self, items: Sequence[str]) -> list[float | None]:
         """How the member would rate each item. The site works these out."""
+        if isinstance(items, str):
+            raise InputError('give a list of ids, such as ["acme/p1"]')
         return list(self._call("ratings", Wanted(list(items)), list[float | None]))
 
     def _round(self) -> tuple[Model, Offer]:

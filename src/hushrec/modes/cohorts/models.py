@@ -10,6 +10,7 @@ from hushrec.models import file
 from hushrec.models.model import Explainer, Model
 from hushrec.models.scoring import MOST_CAUSES, PEOPLE, POPULAR, Floats, Positions
 from hushrec.models.voters import VOTERS, top_share
+from hushrec.modes.cohorts.arrays import from_arrays
 from hushrec.protocols.cohorts import hyrec, tree
 from hushrec.protocols.cohorts.mix import Mix
 
@@ -58,7 +59,7 @@ def _credit(
 class TreeModel(MixingModel):
     def __init__(self, contents: file.Contents) -> None:
         super().__init__(contents)
-        self.cohorts = tree.from_arrays(contents.evidence, len(self.catalog))
+        self.cohorts = from_arrays(contents.evidence, len(self.catalog))
         self._tree = tree.Tree(self.cohorts)
 
     def _mix(self, seen: Positions, interest: Floats) -> Mix:

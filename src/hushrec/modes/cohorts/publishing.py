@@ -72,14 +72,14 @@ class Publisher:
         with custody.database.writing() as tx:
             if not (_is_due(tx) and (access := custody.access_pool(tx, "the cohorts"))):
                 return
-            cohorts.begin(tx, access)
+            cohorts.begin(tx, access, oldest := _oldest_counted(custody))
             catalog, self._formed_at = custody.products.current(tx), now
-        formed = list(self._form(access, catalog))
+        formed = list(self._form(access, oldest, catalog))
         with custody.database.writing() as tx:
-            cohorts.publish(tx, access, formed)
+            cohorts.publish(tx, access, oldest, formed)
 
-    def _form(self, access: Access, catalog: Catalog) -> Iterator[Formed]:
-        custody, tags, oldest = self._custody, [], self._custody.oldest_kept
+    def _form(self, access: Access, oldest: int, catalog: Catalog) -> Iterator[Formed]:
+        custody, tags = self._custody, []
 
         def histories(tx: Transaction) -> Iterator[list[int]]:
             for member in custody.members.read_many(tx, access):
@@ -133,6 +133,11 @@ def _aligned(stored: Sequence[Cohort], catalog: Catalog) -> grouping.Cohorts:
     rows, columns, counts = np.array(entries, np.int32).reshape(-1, 3).T
     matrix = csr_array((counts, (rows, columns)), shape=(len(stored), len(catalog)))
     return grouping.Cohorts(np.array([each.size for each in stored], np.int32), compact(matrix))
+
+
+def _oldest_counted(custody: Custody) -> int:
+    """Events that will soon expire are left out, or each day's expiry would take cohorts down."""
+    return custody.oldest_kept + min(custody.home.settings.retention_days // 10, 30) * 86_400
 
 
 def _is_due(tx: Transaction) -> bool:

@@ -15,10 +15,11 @@ from hushrec.models.model import Model
 from hushrec.models.projection import ANCHORS, ProjectionModel, fit_projection
 from hushrec.models.sparse import compact
 from hushrec.models.voters import VOTERS, beside_votes
+from hushrec.modes.cohorts.arrays import as_arrays
 from hushrec.modes.cohorts.models import GRAPH, HyrecModel, TreeModel
 from hushrec.modes.mode import Settings
 from hushrec.progress import track
-from hushrec.protocols.cohorts import grouping, hyrec, tree
+from hushrec.protocols.cohorts import grouping, hyrec
 from hushrec.protocols.cohorts.grouping import FEWEST_MEMBERS, FLOOR, SMALLEST, Cohorts
 
 MODELS: dict[str, type[Model]] = {
@@ -62,9 +63,7 @@ def restore(contents: file.Contents) -> Model:
 def tree_contents(cohorts: Cohorts, catalog: Catalog) -> file.Contents:
     """Popularity is the sum of the cohorts' counts: the true total would betray the rest."""
     weights = beside_votes(cohorts.counts, catalog)
-    return file.Contents(
-        Card("cohorts", "tree", _AVERAGES), catalog, weights, tree.as_arrays(cohorts)
-    )
+    return file.Contents(Card("cohorts", "tree", _AVERAGES), catalog, weights, as_arrays(cohorts))
 
 
 def projected(histories: Histories, catalog: Catalog, name: str, anchors: int) -> Model:

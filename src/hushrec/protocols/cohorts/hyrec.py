@@ -47,7 +47,7 @@ def nearest(offered: csr_array, seen: Positions, interest: Floats) -> Positions:
     history[seen] = interest
     likeness = offered @ history / _lengths(offered)
     chosen = np.argsort(-likeness, kind="stable")[:NEIGHBOURS]
-    return chosen[likeness[chosen] > 0]
+    return np.asarray(chosen[likeness[chosen] > 0])
 
 
 def mix(neighbours: csr_array, seen: Positions, interest: Floats) -> Mix:

@@ -11,39 +11,12 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array
 
 from hushrec.blas import threads_for
-from hushrec.models import file
 from hushrec.models.scoring import Floats, Positions
-from hushrec.protocols.cohorts.grouping import MOST_COHORTS, Cohorts
+from hushrec.protocols.cohorts.grouping import Cohorts
 from hushrec.protocols.cohorts.mix import Mix, Numbers
 
 MOST_GROUPS = 128  # where a walk ends
 _RARE = 0.02  # items that a smaller share of members has are all about as telling
-
-
-def as_arrays(cohorts: Cohorts) -> file.Arrays:
-    """Each column is a step from the last, which compresses to half the size."""
-    counts = cohorts.counts
-    arrays = {
-        "sizes": cohorts.sizes,
-        "starts": counts.indptr,
-        "steps": np.diff(counts.indices, prepend=0),
-        "counts": counts.data,
-    }
-    return {f"cohorts.{name}": array.astype(np.int32) for name, array in arrays.items()}
-
-
-def from_arrays(arrays: file.Arrays, items: int) -> Cohorts:
-    """Damaged arrays raise ValueError or KeyError."""
-    sizes = arrays["cohorts.sizes"].astype(np.int32).reshape(-1)
-    plain = {
-        "cohorts.starts": arrays["cohorts.starts"],
-        "cohorts.columns": np.cumsum(arrays["cohorts.steps"], dtype=np.int32),
-        "cohorts.values": arrays["cohorts.counts"].astype(np.float32),
-    }
-    counts = file.matrix_from(plain, "cohorts", items, len(sizes))
-    if len(sizes) > MOST_COHORTS or (sizes < 1).any() or (counts.data < 1).any():
-        raise ValueError("the cohorts are too many, or a count is not positive")
-    return Cohorts(sizes, counts)
 
 
 class Tree:

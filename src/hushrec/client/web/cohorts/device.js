@@ -25,7 +25,9 @@ export class CohortDevice {
   #wire;
   #pins;
   #visitor;
-  /** @type {{listing: Listing, tree: Tree, stamp: string, serial: number, at: number} | undefined} */
+  /**
+   * @type {{listing: Listing, tree: Tree, stamp: string, serial: number, at: number} | undefined}
+   */
   #held;
   /**
    * @type {{listing: Listing, mix: import("./listing.js").Mix, own: [string, number][],
@@ -65,7 +67,10 @@ export class CohortDevice {
     for (let round = 0; round < rounds; round++) await this.#round();
   }
 
-  /** A list for the member's history as of the last round, which is renewed when stale. @param {Query} query */
+  /**
+   * A list for the member's history as of the last round, which is renewed when stale.
+   * @param {Query} query
+   */
   async fromNeighbours(query = {}) {
     const met = this.#met;
     const usable = met && isFresh(met.at) && met.token === this.#visitor?.token;
@@ -75,7 +80,10 @@ export class CohortDevice {
     return listing.list(own, () => mix, { ...query, exclude: less });
   }
 
-  /** How the member would rate each item. @param {string[]} items @returns {Promise<(number | null)[]>} */
+  /**
+   * How the member would rate each item. The site works these out.
+   * @param {string[]} items @returns {Promise<(number | null)[]>}
+   */
   ratings(items) {
     return this.#member().ask("/cohorts/ratings", { items });
   }
@@ -99,9 +107,17 @@ export class CohortDevice {
     const reply = await this.#wire.send("the cohorts", "/v1/model", { cache: "no-cache" });
     const held = this.#held;
     if (held && held.stamp === reply.stamp) return Object.assign(held, { at: Date.now() });
-    const serial = await verifyStamp(this.#pins, /** @type {any} */ ("model"), reply, held?.serial ?? 0);
+    const serial = await verifyStamp(
+      this.#pins,
+      /** @type {any} */ ("model"),
+      reply,
+      held?.serial ?? 0,
+    );
     const contents = readModel(reply.body);
-    const [listing, tree] = [new Listing(contents), new Tree(contents.cohorts, contents.cards.length)];
+    const [listing, tree] = [
+      new Listing(contents),
+      new Tree(contents.cohorts, contents.cards.length),
+    ];
     return (this.#held = { listing, tree, stamp: reply.stamp, serial, at: Date.now() });
   }
 
@@ -116,5 +132,7 @@ function checked(history) {
   if (Array.isArray(history)) return history.map((id) => [String(id), 1]);
   const entries = history?.constructor === Object ? Object.entries(history) : undefined;
   if (entries?.every(([, weight]) => weight >= 0 && weight < Infinity)) return entries;
-  throw new Error('a history is a list of ids, such as ["acme/p1"], or each id with a weight from 0');
+  throw new Error(
+    'a history is a list of ids, such as ["acme/p1"], or each id with a weight from 0',
+  );
 }

@@ -35,7 +35,11 @@ export function readModel(bytes) {
     },
     cohorts: {
       sizes: whole("mode.cohorts.sizes"),
-      counts: { starts: whole("mode.cohorts.starts"), columns, values: whole("mode.cohorts.counts") },
+      counts: {
+        starts: whole("mode.cohorts.starts"),
+        columns,
+        values: whole("mode.cohorts.counts"),
+      },
     },
   };
 }

@@ -23,7 +23,9 @@ export class Listing extends Shelf {
   /** @param {import("./file.js").Contents} contents */
   constructor({ cards, popularity, text }) {
     const positions = new Map(cards.map(({ id }, position) => [id, position]));
-    cards.forEach(({ aliases = [] }, position) => aliases.forEach((id) => positions.set(id, position)));
+    cards.forEach(({ aliases = [] }, position) =>
+      aliases.forEach((id) => positions.set(id, position)),
+    );
     super(/** @type {any} */ ({ cards, popularity, text, positions, lean: [] }), []);
     const total = popularity.reduce((a, b) => a + b, 0);
     this.#topShare = popularity.reduce((a, b) => Math.max(a, b), 0) / Math.max(total, 1e-9);
@@ -57,7 +59,9 @@ export class Listing extends Shelf {
   /** @param {Mix} mix @param {Interest} interest */
   #count({ rows, weigh }, interest) {
     const votes = new Float64Array(this.cards.length);
-    weigh(interest).forEach((weight, row) => eachInRow(rows, row, (k, n) => (votes[k] += weight * n)));
+    weigh(interest).forEach((weight, row) =>
+      eachInRow(rows, row, (k, n) => (votes[k] += weight * n)),
+    );
     const whole = [...interest.values()].reduce((a, b) => a + b, 0);
     const scale = (whole * this.#topShare) / votes.reduce((a, b) => Math.max(a, b), 1e-30);
     this.#votes = votes.map((vote) => vote * scale);

@@ -36,7 +36,10 @@ function votesOf(neighbours) {
   };
 }
 
-/** Up to the history's own length. @param {Set<number>} has @param {Iterable<[number, number]>} history */
+/**
+ * Not divided by the history's own length, which is the same for every neighbour.
+ * @param {Set<number>} has @param {Iterable<[number, number]>} history
+ */
 function cosine(has, history) {
   let shared = 0;
   for (const [item, weight] of history) if (has.has(item)) shared += weight;

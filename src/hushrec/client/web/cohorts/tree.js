@@ -30,7 +30,11 @@ export class Tree {
       held: /** @type {number[]} */ ([]),
     })));
     sizes.forEach((_, leaf) =>
-      eachInRow(counts, leaf, (k, count) => (items[k].leaves.push(leaf), items[k].held.push(count))),
+      eachInRow(
+        counts,
+        leaf,
+        (k, count) => (items[k].leaves.push(leaf), items[k].held.push(count)),
+      ),
     );
     const sums = (this.#sums = table(sizes.length + 1, sizes.length + 1));
     for (const item of items) {
@@ -114,7 +118,8 @@ function nodesOf(sizes) {
   const nodes = [run(0, sizes.length)];
   for (const node of nodes) {
     const middle = (node.start + node.stop) >> 1;
-    if (middle > node.start) node.child = nodes.push(run(node.start, middle), run(middle, node.stop)) - 2;
+    if (middle > node.start)
+      node.child = nodes.push(run(node.start, middle), run(middle, node.stop)) - 2;
   }
   return nodes;
 }

@@ -26,7 +26,8 @@ export async function openReader(start, picked) {
       return { entries, note: BY_NEIGHBOURS };
     }
     const events = profile.consents.personal ? profile.events : [];
-    const of = (/** @type {string} */ kind) => events.filter((e) => e.kind === kind).map((e) => e.item);
+    const of = (/** @type {string} */ kind) =>
+      events.filter((e) => e.kind === kind).map((e) => e.item);
     return { entries: await device.recommend(of("like"), { ...query, exclude: of("dislike") }) };
   }
 

@@ -36,7 +36,7 @@ export async function pointsCard({ visitor, company }, profile, controls) {
   return card(
     "Points and coupons",
     element("p", { class: "figure" }, `${balance} points`),
-    note("While you pool your history, you earn a share of each list that draws on it."),
+    note("While you pool your history, you earn a share of each list that the site makes from it."),
     controls.list("offers", Object.entries(offers), offer, "This shop has no offers."),
     element("h4", {}, "Your coupons"),
     controls.list("coupons", await visitor.coupons(profile), coupon, "None yet."),

@@ -23,7 +23,7 @@ async function standing() {
       "When cohorts change",
       note(
         "The first are formed once 25 members pool. When a member withdraws, removes an event or " +
-          "is erased, their whole cohort goes at once, and the rest stay until new ones are formed.",
+          "is erased, their whole cohort goes at once, and the rest stay as they are.",
       ),
     ),
   ];

@@ -4,11 +4,13 @@ import { post } from "../api.js";
 import { meter } from "../charts.js";
 import { field, form } from "../controls.js";
 import { fill, h } from "../dom.js";
-import { capital, number, percent } from "../format.js";
+import { number, percent } from "../format.js";
 import { card, figures, note, table } from "../parts.js";
 
 /** @type {Record<string, string>} */
 const TITLES = { active_days: "days with a visit" };
+
+const EXPECTED = "Each bar is split by its members' summed probabilities, not person by person.";
 
 export function loyalty() {
   const result = h("div", { class: "live" });
@@ -22,7 +24,7 @@ export function loyalty() {
       "Who will come back?",
       note(
         "The site reads the histories of the members who consented to this, and no others. Each " +
-          "report appears in the ledger and in their logs of uses. You see only groups of 20 or more.",
+          "report appears in the ledger and in their logs. You see only groups of 20 or more.",
       ),
       form("Make the report", [field("Back within how many days", days)], ask),
     ),
@@ -33,7 +35,7 @@ export function loyalty() {
 /** @param {import("../forms.js").Loyalty} report */
 function reported({ days, window_days, auc, rules, overall, chart }) {
   const rows = rules.map(({ text, probability, customers }) => [
-    capital(text),
+    text,
     percent(probability),
     number(customers),
   ]);
@@ -44,11 +46,11 @@ function reported({ days, window_days, auc, rules, overall, chart }) {
       ["AUC", auc === null ? "unknown" : auc.toFixed(2), "on held-out members; 0.5 is chance"],
     ),
     ...Object.entries(chart).map(([name, bars]) =>
-      card(`Loyal against leaving, by ${TITLES[name] ?? name}`, split(bars)),
+      card(`Loyal against leaving, by ${TITLES[name] ?? name}`, split(bars), note(EXPECTED)),
     ),
     card(
       "The rules",
-      table(["A member with", "Comes back", "Members"], rows),
+      table(["Rule", "Comes back", "Members"], rows),
       note(`Counts in a rule are over the last ${number(window_days)} days.`),
     ),
   ];
@@ -58,7 +60,12 @@ function reported({ days, window_days, auc, rules, overall, chart }) {
 function split(bars) {
   const most = Math.max(...bars.map(({ customers }) => customers));
   const rows = bars.map(({ label, loyal, leaving }) => {
-    const said = h("b", {}, h("span", {}, `${number(loyal)} loyal`), h("span", {}, `${number(leaving)} leaving`));
+    const said = h(
+      "b",
+      {},
+      h("span", {}, `${number(loyal)} loyal`),
+      h("span", {}, `${number(leaving)} leaving`),
+    );
     return h("li", {}, h("span", {}, label), meter([loyal, leaving], most), said);
   });
   return h("ul", { class: "bars split" }, ...rows);
