@@ -12,6 +12,8 @@ from typing import TextIO
 from hushrec.errors import InputError
 
 _RISKY = re.compile(r"[=+\-@＝＋－＠\t\r\n]")
+_HARMLESS = re.compile(r"\w[\w .:/-]*|-\d[\d.]*|")
+_NUMBER = re.compile(r"[+-]?\d[\d.,]*([eE][+-]?\d+)?")
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
@@ -55,6 +57,13 @@ def save_bytes(path: str | os.PathLike[str], data: bytes, *, public: bool = Fals
 def as_text(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. A plain number is safe."""
     return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def csv_cell(text: str) -> str:
+    """One cell as it is written, for callers that build their lines by the column."""
+    if _HARMLESS.fullmatch(text):
+        return text
+    return '"' + (text if _NUMBER.fullmatch(text) else as_text(text)).replace('"', '""') + '"'
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

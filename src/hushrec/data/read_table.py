@@ -67,7 +67,7 @@ def read_table(
     with TemporaryDirectory(prefix="hushrec-") as folder, duckdb.connect(config=_SETTINGS) as db:
         db.execute("SET enable_progress_bar = false")
         if streamed:
-            db.execute("SET threads = 2")  # each thread has buffers of its own
+            db.execute("SET threads = 2; SET enable_external_file_cache = false")
         copy = Path(folder, "table")
         try:
             if is_path:

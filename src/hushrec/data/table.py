@@ -72,6 +72,8 @@ class Table:
         parameters = scan.parameters | {"header": scan.header, "last": scan.last_row or ""}
         if "parallel" in parameters:
             parameters["parallel"] = False
+            # DuckDB keeps what it has read of a text file until it meets this limit.
+            self._database.execute(f"SET memory_limit = '{64 + len(columns) // 2}MB'")
         start, ended = 0, scan.last_row is None
         vectors = max(1, _CELLS_AT_ONCE // 2048 // (len(expressions) + 2))  # DuckDB's unit of rows
         try:

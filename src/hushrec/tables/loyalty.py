@@ -15,7 +15,7 @@ from hushrec.data.labels import Floats, Mask
 from hushrec.errors import InputError
 from hushrec.tables.activity import DAY, Activity, as_frame, features
 from hushrec.tables.rules import Leaf, grow, leaf_of, span
-from hushrec.tables.scores import Scores, score
+from hushrec.tables.scores import Scores, mean_of, score
 
 __all__ = ["Activity", "Bar", "Calibration", "Customer", "Loyalty", "Rule", "assess_loyalty"]
 
@@ -106,15 +106,14 @@ def assess_loyalty(
     held_out, scores = _held_out(past, returned, smallest, seed)
     calibration = _calibration(held_out, returned, smallest)
     gaps = sum(group.customers * abs(group.predicted - group.returned) for group in calibration)
-    aucs = [fold.auc for fold in scores if fold.auc is not None]
     return Loyalty(
         days=days,
         cutoff=learned_at,
         as_of=as_of,
         window_days=math.ceil(window / DAY),
-        auc=float(np.mean(aucs)) if aucs else None,
-        accuracy=float(np.mean([fold.accuracy for fold in scores])),
-        log_loss=float(np.mean([fold.log_loss for fold in scores])),
+        auc=scores.auc,
+        accuracy=scores.accuracy,
+        log_loss=scores.log_loss,
         constant=score(returned, np.full(len(past), returned.mean())),
         calibration=calibration,
         calibration_error=gaps / len(past),
@@ -160,15 +159,15 @@ def _probabilities(leaves: list[Leaf], places: list[int]) -> Floats:
 
 def _held_out(
     past: pd.DataFrame, returned: Mask, smallest: int, seed: int
-) -> tuple[Floats, list[Scores]]:
-    """Each customer's probability from a tree that did not see them, and each fifth's scores."""
+) -> tuple[Floats, Scores]:
+    """Each customer's probability from a tree that did not see them, and the fifths' mean scores."""
     fold = np.random.default_rng(seed).permutation(len(past)) % FOLDS
     probability, scores = np.empty(len(past)), []
     for held in (fold == number for number in range(FOLDS)):
         leaves = grow(past[~held], returned[~held], smallest)
         probability[held] = _probabilities(leaves, leaf_of(leaves, past[held]))
         scores.append(score(returned[held], probability[held]))
-    return probability, scores
+    return probability, mean_of(scores)
 
 
 def _calibration(probability: Floats, returned: Mask, smallest: int) -> list[Calibration]:

@@ -1,5 +1,8 @@
 """How good probabilities are, given what happened."""
 
+from collections.abc import Sequence
+from statistics import fmean
+
 import msgspec
 import numpy as np
 
@@ -15,9 +18,16 @@ class Scores(msgspec.Struct, frozen=True):
 
 
 def score(happened: Mask, probability: Floats) -> Scores:
-    given = np.where(happened, probability, 1 - probability).clip(_SUREST)
     accuracy = np.mean((probability > 0.5) == happened)
-    return Scores(float(accuracy), auc(happened, probability), float(-np.log(given).mean()))
+    return Scores(
+        float(accuracy), auc(happened, probability), log_loss(happened.astype(float), probability)
+    )
+
+
+def log_loss(outcomes: Floats, probability: Floats, weights: Floats | None = None) -> float:
+    yes = probability.clip(_SUREST, 1 - _SUREST)
+    losses = -outcomes * np.log(yes) - (1 - outcomes) * np.log1p(-yes)
+    return float(np.average(losses, weights=weights))
 
 
 def auc(happened: Mask, probability: Floats) -> float | None:
@@ -27,3 +37,12 @@ def auc(happened: Mask, probability: Floats) -> float | None:
         return None
     below = np.searchsorted(no, yes, "left") + np.searchsorted(no, yes, "right")
     return float(below.mean() / (2 * len(no)))
+
+
+def mean_of(scores: Sequence[Scores]) -> Scores:
+    aucs = [each.auc for each in scores if each.auc is not None]
+    return Scores(
+        fmean(each.accuracy for each in scores),
+        fmean(aucs) if aucs else None,
+        fmean(each.log_loss for each in scores),
+    )

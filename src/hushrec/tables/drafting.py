@@ -1,0 +1,56 @@
+"""A first schema for a table. It takes names and kinds from the data, never a bound or value."""
+
+from typing import Any
+
+import msgspec
+
+from hushrec.data.cells import parse_flag, parse_number
+from hushrec.data.read_table import Format, read_table
+from hushrec.data.table import tidy
+from hushrec.privacy.budget import DEFAULT_EPSILON
+from hushrec.tables.meaning import is_missing, person_column
+
+_HEAD = f"""\
+# A column is dropped until you give it a treatment: hash, noise, randomise or keep.
+# Take bounds and values from what is possible, never from this data: they are made public.
+version = 1
+epsilon = {DEFAULT_EPSILON:g}  # shared by all the noise and randomise columns
+"""
+_NOBODY = """\
+# If one person can have several rows, name their column, or ε holds only for each row.
+# person = "COLUMN"
+# max_rows = 5
+"""
+
+
+def draft_schema(source: Any, *, form: Format | None = None) -> str:
+    """TOML in which the person is hashed, and each other column is dropped, with a suggestion."""
+    with read_table(source, form or Format(), streamed=True) as table:
+        header = table.header
+        _, cells = next(table.stream([f"c{at}" for at in range(len(header))]))
+    person = person_column(table.name, header, None, "")
+    whose = _NOBODY
+    if person is not None:
+        whose = f"person = {_quoted(header[person])}\nmax_rows = 5  # later rows are left out\n"
+    lines = [
+        f'{_quoted(name)} = "hash"'
+        if at == person
+        else f'{_quoted(name)} = "drop"  # or {_suggestion({tidy(c) for c in cells[at]})}'
+        for at, name in enumerate(header)
+        if name and header.count(name) == 1
+    ]
+    return "\n".join([_HEAD + whose, "[columns]", *lines, ""])
+
+
+def _suggestion(texts: set[str]) -> str:
+    filled = [text for text in texts if not is_missing(text)]
+    if filled and all(parse_flag(text) is not None for text in filled):
+        return '{ treatment = "randomise", values = [false, true] }'
+    for decimal in ".,":
+        if filled and all(abs(parse_number(text, decimal)) >= 0 for text in filled):
+            return '{ treatment = "noise", low = ?, high = ? }'
+    return '"hash", or { treatment = "randomise", values = [?, ?] }'
+
+
+def _quoted(name: str) -> str:
+    return msgspec.json.encode(name).decode().replace("\x7f", r"\u007f")

@@ -1,0 +1,45 @@
+"""What every table tool agrees on: which cells are empty, and which column names the person."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from hushrec.data.cells import clean_id, id_damage, parse_number
+from hushrec.data.layouts import GENERIC
+from hushrec.data.names import place_of, plain
+from hushrec.data.table import tidy
+
+_NO_NUMBER = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", r"\n"))
+
+
+def is_missing(text: str) -> bool:
+    """Whether this stands for an empty cell, in a column of numbers."""
+    return text.lower() in _NO_NUMBER
+
+
+def number_of(text: str, decimal: str | None) -> float:
+    """A cell's number or NaN, whatever the other cells hold. A comma needs a declared mark."""
+    return math.nan if decimal is None and "," in text else parse_number(text, decimal or ".")
+
+
+def person_column(
+    source: str, header: Sequence[str], chosen: str | None, option: str
+) -> int | None:
+    """None finds the column by its usual names, and "" means that each row is another person."""
+    if chosen is not None:
+        return place_of(source, header, chosen, option) if chosen else None
+    names = [plain(name) for name in header]
+    return next((names.index(name) for name in GENERIC.usual["user"] if name in names), None)
+
+
+def id_reader(column: str) -> Callable[[str], str]:
+    """Spells ids as the events reader does, so that next month's export gives the same ones."""
+    is_email = "email" in plain(column)
+
+    def read(text: str) -> str:
+        if not (text.isalnum() and text.isascii()):
+            if problem := id_damage(text := tidy(text)):
+                raise ValueError(problem)
+            text = clean_id(text)
+        return text.lower() if is_email else text
+
+    return read
