@@ -16,6 +16,7 @@ MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 2_000
 HEADER_WITHIN = 50
 SEPARATORS = "\t;,|"
+_QUOTED = re.compile(r'"[^"]*"?')
 _END = "\x04"
 _TOO_LONG = f"the row is over {MAX_LINE_BYTES:,} bytes; shorten it, or check that this is a table"
 
@@ -109,7 +110,8 @@ def _separator(line: str) -> str:
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    return line[:20_000].split(separator or _separator(line))
+    separator = separator or _separator(line)
+    return _QUOTED.sub(lambda cell: cell[0].replace(separator, " "), line[:20_000]).split(separator)
 
 
 @dataclass

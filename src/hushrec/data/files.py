@@ -65,10 +65,12 @@ def as_utf8(name: str, pieces: Iterable[bytes], encoding: str | None) -> Iterato
 def _decoded(name: str, pieces: Iterable[bytes], declared: str | None) -> Iterator[str]:
     """Without a declared encoding, the first piece that is not plain ASCII settles it."""
     decoder, line = None if declared is None else _decoder(declared), 1
+    pieces = iter(pieces)
     try:
         for piece in pieces:
             if decoder is None and not piece.isascii():
-                decoder = _decoder(_detected(piece))
+                piece += (more := next(pieces, b""))  # it may have ended within a character
+                decoder = _decoder(_detected(piece, is_last=not more))
             yield piece.decode() if decoder is None else decoder.decode(piece)
             line += piece.count(b"\n")
         yield "" if decoder is None else decoder.decode(b"", final=True)
@@ -82,12 +84,12 @@ def _decoded(name: str, pieces: Iterable[bytes], declared: str | None) -> Iterat
         raise InputError(f"{name}, line {line}: {problem}") from None
 
 
-def _detected(piece: bytes) -> str:
+def _detected(piece: bytes, *, is_last: bool) -> str:
     # Ids look like noise, so the first encoding that fits wins, however odd its text is.
     if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf_16"
     try:
-        _decoder("utf_8").decode(piece, final=len(piece) < PIECE_BYTES)
+        _decoder("utf_8").decode(piece, final=is_last)
     except UnicodeDecodeError:
         return "cp1252"
     return "utf_8"

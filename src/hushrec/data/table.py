@@ -82,7 +82,8 @@ class Table:
                 data, last, *values = (np.asarray(column) for _, column in frame.items())
                 if scan.last_row is not None:
                     data, ended = data & ~last, bool(last[-1])
-                yield start + np.flatnonzero(data), [column[data] for column in values]
+                kept = values if data.all() else [column[data] for column in values]
+                yield start + np.flatnonzero(data), kept
                 start += len(frame)
         except (duckdb.OutOfMemoryException, duckdb.IOException):
             raise

@@ -160,7 +160,7 @@ def _probabilities(leaves: list[Leaf], places: list[int]) -> Floats:
 def _held_out(
     past: pd.DataFrame, returned: Mask, smallest: int, seed: int
 ) -> tuple[Floats, Scores]:
-    """Each customer's probability from a tree that did not see them, and the fifths' mean scores."""
+    """Each customer's probability from a tree that did not see them, and the mean scores."""
     fold = np.random.default_rng(seed).permutation(len(past)) % FOLDS
     probability, scores = np.empty(len(past)), []
     for held in (fold == number for number in range(FOLDS)):

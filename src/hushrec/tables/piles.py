@@ -51,7 +51,7 @@ def _gathered(batches: Iterable[Lines]) -> Iterator[Lines]:
     for keys, lines in batches:
         if len(keys):
             held.append((keys, lines))
-            size += sum(map(len, lines)) + keys.nbytes
+            size += len(keys) * 8 + sum(map(len, lines.tolist()))
         if size > PILE_BYTES:
             yield _joined(held)
             held, size = [], 0

@@ -107,7 +107,7 @@ class Lesson:
         return ensemble.fit(known.columns, outcomes, base, self.seed)
 
     def measure(self, fifths: int | None = None) -> Report:
-        """One fifth of a small table gives a figure that is largely luck, so all five take turns."""
+        """One fifth of a small table gives a lucky or unlucky figure, so all five take turns."""
         if fifths is None:
             fifths = 5 if len(self.examples) <= SMALL_TABLE else 1
         if fifths not in range(6):

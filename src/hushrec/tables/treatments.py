@@ -123,7 +123,7 @@ class Noiser:
         number = f"try_cast({text} AS DOUBLE)"
         self.expressions: Sequence[str] = [
             f"coalesce({number}, 'NaN')",
-            f"CASE WHEN isfinite({number}) THEN '' ELSE {cell} END",
+            f"CASE WHEN isfinite({number}) THEN NULL ELSE {cell} END",
         ]
 
     def __call__(self, rows: Rows, *values: Texts) -> Texts:
@@ -139,7 +139,7 @@ class Noiser:
         return np.asarray(self._written[noisy.clip(0, self._steps)])
 
     def _numbers(self, rows: Rows, numbers: Floats, texts: Texts) -> Floats:
-        odd = ~np.isfinite(numbers)
+        numbers, odd = numbers.copy(), ~np.isfinite(numbers)
         numbers[odd] = self._column.each(rows[odd], texts[odd], self._number, float)
         return numbers
 
