@@ -16,7 +16,7 @@ MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 2_000
 HEADER_WITHIN = 50
 SEPARATORS = "\t;,|"
-_QUOTED = re.compile(r'"[^"]*"?')
+_QUOTED = re.compile(r'"[^"]*"')
 _END = "\x04"
 _TOO_LONG = f"the row is over {MAX_LINE_BYTES:,} bytes; shorten it, or check that this is a table"
 
@@ -105,7 +105,7 @@ def _first_lines(name: str, text: Iterator[bytes], count: int) -> tuple[bytes, l
 
 
 def _separator(line: str) -> str:
-    unquoted = re.sub(r'"[^"]*"', "", line)
+    unquoted = _QUOTED.sub("", line)
     return max(SEPARATORS, key=unquoted.count) if set(SEPARATORS) & set(unquoted) else ","
 
 
