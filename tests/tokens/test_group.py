@@ -101,3 +101,16 @@ def test_an_edition_is_passed_on_only_to_those_whom_its_vendor_pinned(tmp_path):
         west.join(east, north)
         eventually(lambda: "b" in known(west) and west.status().peers[0].problem)
         assert "a" not in known(west)
+
+
+def test_a_vendor_goes_on_serving_while_its_supplier_is_down(tmp_path):
+    with Vendors(tmp_path) as vendors, TokenDevice() as device:
+        shop = vendors.start("shop", item_collections="supplier").stock()
+        with Vendors(tmp_path) as for_now:
+            supplier = for_now.start("supplier").stock("c")
+            supplier.join(shop, route="supplied")
+            shop.join(supplier)
+            eventually(lambda: known(shop))
+        visit = shop.visit(device, "ann")
+        assert visit.exchange("c0") == "no supplier"
+        assert shelves(visit.recommend()) == {"c"}
