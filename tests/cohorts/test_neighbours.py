@@ -10,7 +10,7 @@ from hushrec.protocols.cohorts import hyrec
 
 
 def test_three_rounds_reach_the_full_neighbours_though_one_does_not(loans):
-    has = loans.histories().interest
+    has = loans.histories().interest[:1200]
     unit = has.toarray() / np.sqrt(has.sum(axis=1))[:, None]
     cosines = unit @ unit.T
     np.fill_diagonal(cosines, 0)

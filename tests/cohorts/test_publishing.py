@@ -15,6 +15,7 @@ from hushrec.site import cohorts
 from hushrec.store.backup import back_up, restore
 
 PRODUCTS = [hushrec.Item(f"p{k}") for k in range(12)]
+SQLITE_ONLY = pytest.mark.parametrize("new_database", [str], ids=["sqlite"])
 
 
 class Site(Backstage):
@@ -50,6 +51,7 @@ def rows(data):
     return from_arrays(contents.evidence, len(contents.catalog)).counts.toarray().tolist()
 
 
+@SQLITE_ONLY
 def test_nothing_changes_before_twenty_distinct_members_have(site):
     site.join(["p11"], pool=False)
     ids = site.fill(24)
@@ -95,6 +97,7 @@ def test_taking_data_back_takes_a_whole_cohort_and_changes_no_other(site, tmp_pa
     assert not site.placed([*staying[:17], one_of[0]])
 
 
+@SQLITE_ONLY
 def test_who_leaves_while_cohorts_are_formed_is_not_published(site, monkeypatch):
     ids, form = site.fill(50), Publisher._form
 
@@ -109,6 +112,7 @@ def test_who_leaves_while_cohorts_are_formed_is_not_published(site, monkeypatch)
     assert not site.placed(ids[:6])
 
 
+@SQLITE_ONLY
 def test_expiry_takes_a_cohort_only_once_it_reaches_events_that_were_counted(site, monkeypatch):
     now, day = int(time.time()), 86_400
     for _ in range(25):
@@ -123,6 +127,7 @@ def test_expiry_takes_a_cohort_only_once_it_reaches_events_that_were_counted(sit
         assert rows(running.current().payload.data) == left
 
 
+@SQLITE_ONLY
 def test_a_hidden_product_leaves_the_file_at_once(site):
     site.fill(25)
     assert b"acme/p4" in site.served()

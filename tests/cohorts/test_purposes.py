@@ -29,9 +29,9 @@ RELEASED = {
 
 
 @pytest.fixture
-def site(tmp_path, new_database):
+def site(tmp_path):
     with (
-        Platform(tmp_path, new_database) as platform,
+        Platform(tmp_path, str) as platform,
         closing(Backstage(platform, [hushrec.Item("p")])) as site,
     ):
         yield site

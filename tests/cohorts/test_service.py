@@ -8,6 +8,7 @@ import msgspec
 import pytest
 from networks import eventually
 from platforms import Backstage, Platform
+from service.conftest import POSTGRES
 
 import hushrec
 from hushrec.errors import DeniedError, InputError, RefusedError, VerificationError
@@ -17,6 +18,10 @@ from hushrec.modes.consent import forgetting, forms
 from hushrec.protocols.cohorts.messages import Choice
 from hushrec.site import members
 
+# The demo's test takes these routes on SQLite.
+pytestmark = pytest.mark.parametrize(
+    "new_database", ["postgresql" if POSTGRES else "sqlite"], indirect=True
+)
 PRODUCTS = [hushrec.Item(f"p{k}", categories=(f"c{k // 4}",)) for k in range(20)]
 
 

@@ -48,7 +48,7 @@ class Tree:
             groups = self.walk(overlap / self._lengths)
             # A larger group's average is surer, so it is held back less.
             held_back = np.diag(self._ridge / np.maximum(self._leaves[groups], 1))
-            factor = cho_factor(self._gram[groups][:, groups] + held_back, check_finite=False)
+            factor = cho_factor(self._gram[np.ix_(groups, groups)] + held_back, check_finite=False)
             means = self._means[groups]
             weights = cho_solve(factor, overlap[groups], check_finite=False) @ means
 
