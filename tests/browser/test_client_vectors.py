@@ -22,7 +22,6 @@ from hushrec.protocols.shares import upload
 from hushrec.protocols.shares.messages import Part
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.sealing import Mailroom, notice_statement, sealed_sizes
-from hushrec.protocols.shares.weighting import CAPS
 from hushrec.service.app import WEB
 from hushrec.site import bundle
 from hushrec.site.promotions import Promotions
@@ -78,34 +77,36 @@ def encoded(js, notice, histories):
 
 @pytest.mark.parametrize("sizes", [[5000], [1700, 1600, 1700]])
 def test_a_history_is_encoded_as_python_encodes_it(js, sizes):
-    notice = Notice(1, "census", 0, 0.5, ITEMS, sizes)
-    counts = sorted({0, 5000, *CAPS.tolist(), *(CAPS + 1).tolist()})
     order = np.random.default_rng(0).permutation(len(ITEMS))
-    rows = np.array([order < count for count in counts], np.float32)
-    expected = upload.encode(notice, [PSEUDONYM] * len(counts), csr_array(rows))
+    notice = Notice(1, "census", 0, 0.5, ITEMS, sizes)
+    if len(sizes) == 1:
+        notice = msgspec.structs.replace(
+            notice, kind="pairs", centre=(1000 // (1 + order // 9)).tolist()
+        )
+    rows = np.array([order < count for count in (0, 1, 2, 7, 60, 900, 5000)], np.float32)
+    expected = upload.encode(notice, [PSEUDONYM] * len(rows), csr_array(rows))[:, : notice.width]
     histories = [{ITEMS[k]: 1 for k in np.flatnonzero(row)} for row in rows]
-    own = notice.slices_of([PSEUDONYM])[0]
-    held = rows[:, sum(sizes[:own]) :][:, : sizes[own]]
-    for found, wanted, row in zip(encoded(js, notice, histories), expected, held, strict=True):
-        x, proof = np.split(np.frombuffer(b64decode(found), "<u2"), [notice.width])
-        assert proof.tolist() == wanted[notice.width :].tolist()
-        # A history that is over its cap keeps a random part.
-        assert np.array_equal(np.sort(x), np.sort(wanted[: notice.width]))
-        assert row[np.flatnonzero(x)].all()
+    found = np.array(
+        [np.frombuffer(b64decode(z), "<i2") for z in encoded(js, notice, histories)], int
+    )
+    assert (found**2).sum(axis=1).tolist() == [256**2] * len(rows)
+    # Each rounds at random, and then shrinks the vector a little if that made it too long.
+    assert (abs(found[:, : notice.width] - expected) <= 1 + abs(expected) // 60).all()
+    assert (found.min() < 0) == bool(notice.centre)
 
 
 def test_weaker_interest_is_reported_less_often(js):
     notice = Notice(1, "pairs", 0, 0.5, ITEMS, [5000])
     (found,) = encoded(js, notice, [dict.fromkeys(ITEMS, 0.1) | {ITEMS[0]: 0.5}])
-    x = np.frombuffer(b64decode(found), "<u2")[:5000]
+    x = np.frombuffer(b64decode(found), "<i2")[:5000]
     assert 800 < np.count_nonzero(x) < 1200  # a fifth, give or take seven deviations
 
 
 def test_the_same_seeds_give_the_same_parts(js):
-    vector = np.random.default_rng(0).integers(257, size=(1, 3000))
+    vector = np.random.default_rng(0).integers(-256, 257, size=(1, 3000))
     (parts,) = upload.split([PSEUDONYM], vector)
     found = js(
-        """const parts = await m.split(Uint16Array.from(v.z), ...v.seeds.map(m.fromBase64));
+        """const parts = await m.split(Int16Array.from(v.z), ...v.seeds.map(m.fromBase64));
         return parts.map(m.toBase64)""",
         {"z": vector[0].tolist(), "seeds": [parts[2].first, parts[2].second, parts[0].first[-16:]]},
     )
@@ -136,7 +137,7 @@ def test_each_node_opens_its_own_part_only_and_no_seed_comes_twice(js):
         opened = [[room.unseal_part("p3", notice, part) for part in sealed] for room in rooms]
         assert [[bool(part.first) for part in row] for row in opened] == np.eye(3).tolist()
         first, second = (upload.shares_of(k, notice, [opened[k][k]])[0] for k in (0, 1))
-        assert ((first + second) // 2)[:3].tolist() == [0, 256, 1]
+        assert ((first + second) // 2)[:3].tolist() == [0, 256, 0]
         seeds |= {opened[2][2].first, opened[2][2].second, opened[0][0].first[-16:]}
     assert len(seeds) == 6
 

@@ -8,7 +8,8 @@ from hushrec.crypto.homomorphic.scheme import scheme_named
 from hushrec.privacy.budget import Budget
 from hushrec.protocols.encrypted import profile, request
 from hushrec.protocols.encrypted.joint import Side
-from hushrec.protocols.encrypted.profile import SCALE, SPARE
+from hushrec.protocols.encrypted.profile import SCALE
+from hushrec.protocols.padding import SPARE
 from hushrec.protocols.pair import Terms
 
 BUDGET = Budget(8.0, 1e-6)

@@ -6,8 +6,8 @@ from scipy import sparse
 import hushrec
 from hushrec.evaluation.splits import split
 from hushrec.modes.shares import naming
+from hushrec.modes.shares.naming import LONGEST_HISTORY
 from hushrec.protocols.shares.driver import Driver
-from hushrec.protocols.shares.weighting import LONGEST_HISTORY
 
 
 @pytest.fixture(scope="module")

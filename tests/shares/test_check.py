@@ -1,6 +1,8 @@
 """Every kind of bad upload is refused, and the rest of its batch counts."""
 
+import math
 import os
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,29 +11,32 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from rounds import Trio, gram, notice_of, tickets_for, vectors_of
 
-from hushrec.crypto.field import PRIME
 from hushrec.crypto.sums import FIRST_PRIME, MODULUS, SECOND_PRIME
-from hushrec.protocols.shares.check import DISAGREE, INVALID, MALFORMED
-from hushrec.protocols.shares.upload import SLACK_BITS, split
-from hushrec.protocols.shares.weighting import CAPS, WEIGHTS
+from hushrec.protocols.padding import SPARE
+from hushrec.protocols.shares.check import DISAGREE, INVALID, MALFORMED, MODULI, squares_of
+from hushrec.protocols.shares.upload import split
+from hushrec.protocols.shares.weighting import RADIUS
 
-WIDTH, CLASS = 12, 3
-W, CAP = int(WEIGHTS[CLASS]), int(CAPS[CLASS])
+WIDTH, PRIME = 12, MODULI[0]
 
 
-def upload(items, classes=None, slack=0, bits=None):
-    z = np.zeros(WIDTH + len(WEIGHTS) + SLACK_BITS, np.int64)
-    z[: len(items)] = items
-    for place, value in ({CLASS: 1} if classes is None else classes).items():
-        z[WIDTH + place] = value
-    z[-SLACK_BITS:] = slack >> np.arange(SLACK_BITS) & 1
-    for place, value in (bits or {}).items():
-        z[place - SLACK_BITS] = value
+def upload(*entries):
+    z = np.zeros(WIDTH + SPARE, np.int64)
+    z[: len(entries)] = entries
     return split(tickets_for(1), z[None])[0]
 
 
 def valid():
-    return upload([W] * CAP)
+    return upload(128, 128, -128, 128)
+
+
+def longer_by(excess):
+    """A vector whose square is R² and this much."""
+    entries = [RADIUS]
+    while excess:
+        entries.append(math.isqrt(excess))
+        excess -= entries[-1] ** 2
+    return upload(*entries)
 
 
 def changed(parts, nodes, **fields):
@@ -50,7 +55,6 @@ def garbage_in_range():
     return changed(valid(), (0, 1), first=c.tobytes())
 
 
-ZERO_THEN_W = FIRST_PRIME * (W * pow(FIRST_PRIME, -1, SECOND_PRIME) % SECOND_PRIME)
 BAD = {
     "random bytes": (
         lambda: changed(valid(), (0, 1), first=os.urandom(len(valid()[0].first))),
@@ -60,17 +64,11 @@ BAD = {
     "empty": (lambda: changed(valid(), (0, 1, 2), first=b"", second=b""), MALFORMED),
     "too short": (lambda: changed(valid(), (0, 1), first=bytes(8)), MALFORMED),
     "a short seed": (lambda: changed(valid(), (2,), first=bytes(15)), DISAGREE),
-    "too many items": (lambda: upload([W] * (CAP + 1)), INVALID),
-    "too many, with negative slack": (lambda: upload([W] * (CAP + 1), bits={0: -1}), INVALID),
-    "wrong slack": (lambda: upload([W], slack=CAP), INVALID),
-    "mixed weights with the right sum": (lambda: upload([W + 1, W - 1], slack=CAP - 2), INVALID),
-    "a doubled item": (lambda: upload([2 * W], slack=CAP - 2), INVALID),
-    "a negative item": (lambda: upload([W] * (CAP + 1) + [-W]), INVALID),
-    "no class": (lambda: upload([], classes={}), INVALID),
-    # Weights 256 and 128 allow a sum of 768, so only the count of classes is wrong here.
-    "two classes": (lambda: upload([384, 384], classes={0: 1, CLASS: 1}), INVALID),
-    # These add up to one class, of weight 384, and allow nothing: only the bits are wrong.
-    "classes that are not bits": (lambda: upload([], classes={0: 2, CLASS: -1}), INVALID),
+    "too long by one": (lambda: upload(RADIUS, 1), INVALID),
+    "twice the length": (lambda: upload(2 * RADIUS), INVALID),
+    "unpadded": (lambda: upload(128), INVALID),
+    "right in 64 bits": (lambda: upload(RADIUS, 2**32), INVALID),
+    **{f"right modulo {m}": (partial(longer_by, m), INVALID) for m in MODULI},
     "two values of c": (lambda: with_c(lambda c: c + 1, nodes=(1,)), DISAGREE),
     "two values of seed a": (lambda: changed(valid(), (2,), first=os.urandom(16)), DISAGREE),
     "two values of seed b": (lambda: changed(valid(), (1,), second=os.urandom(16)), DISAGREE),
@@ -79,15 +77,11 @@ BAD = {
     "wrapped around the sum's modulus": (lambda: with_c(lambda c: c + MODULUS), INVALID),
     "right modulo the first prime only": (lambda: with_c(lambda c: c + FIRST_PRIME), INVALID),
     "right modulo the second prime only": (lambda: with_c(lambda c: c + SECOND_PRIME), INVALID),
-    "0 modulo one prime and w modulo the other": (
-        lambda: upload([ZERO_THEN_W, W - ZERO_THEN_W], slack=CAP - 1),
-        INVALID,
-    ),
 }
 
 
 def test_the_hand_built_upload_is_valid_until_it_is_spoilt():
-    assert Trio(notice_of(WIDTH)).submit(1, [valid(), upload([W], slack=CAP - 1)]) == ["", ""]
+    assert Trio(notice_of(WIDTH)).submit(1, [valid(), longer_by(0)]) == ["", ""]
 
 
 @pytest.mark.usefixtures("no_noise")
@@ -107,9 +101,17 @@ def test_a_batch_of_nothing_but_bad_uploads():
     assert Trio(notice_of(WIDTH)).submit(1, [BAD["empty"][0]()]) == [MALFORMED]
 
 
-@given(st.integers(0, WIDTH + len(WEIGHTS) + SLACK_BITS - 1), st.integers(-(2**40), 2**40))
+@given(st.integers(0, WIDTH + SPARE - 1), st.integers(-(2**40), 2**40))
 def test_changing_any_one_number_is_noticed(place, change):
     trio, tickets = Trio(notice_of(WIDTH)), tickets_for(1)
     vectors = vectors_of(trio.notice, tickets, [[1, 0] * 6])
+    same_square = change in (0, -2 * vectors[0, place])
     vectors[0, place] += change
-    assert trio.submit(1, split(tickets, vectors)) == [INVALID if change else ""]
+    assert trio.submit(1, split(tickets, vectors)) == ["" if same_square else INVALID]
+
+
+@given(st.lists(st.integers(-(2**61), 2**61), min_size=1), st.integers(1, 16_400))
+def test_squares_add_up_exactly_and_below_the_moduli(entries, width):
+    row = np.resize(entries, width)
+    assert squares_of(row[None]).tolist() == [sum(entry**2 for entry in row.tolist())]
+    assert math.lcm(*MODULI) > 2 * width * 2**122

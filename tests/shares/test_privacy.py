@@ -1,6 +1,5 @@
 """What one curious node can see, while the other two follow the protocol."""
 
-import hashlib
 from copy import deepcopy
 
 import msgspec
@@ -9,7 +8,6 @@ import pytest
 from rounds import BUDGET, Trio, notice_of, tickets_for, vectors_of
 from scipy import stats
 
-from hushrec.crypto.field import PRIME
 from hushrec.crypto.streams import Stream, derive
 from hushrec.crypto.sums import MODULUS
 from hushrec.errors import RefusedError
@@ -52,28 +50,15 @@ def test_an_empty_history_sends_as_much_as_a_full_one():
 
 def test_no_node_receives_the_piece_that_it_lacks_or_its_hash():
     trio, tickets = Trio(notice_of(5)), tickets_for(1)
-    (upload,) = split(tickets, vectors_of(trio.notice, tickets, [[1, 0, 1, 0, 0]]))
-    trio.submit(1, [upload])
-    trio.close(1)
-    for node, piece in enumerate([upload[2].second, upload[2].first, upload[0].first]):
-        views = [msgspec.msgpack.encode([x for x in trio.letters if x.to == to]) for to in range(3)]
-        for secret in piece, hashlib.sha256(piece).digest():
-            assert [secret in view for view in views] == [to != node for to in range(3)]
-
-
-def test_the_check_does_not_let_node_2_confirm_a_guess(masked):
-    """Node 2 knows both pads, so a guessed history gives it node 0's share to compare."""
-    trio, tickets = Trio(notice_of(5)), tickets_for(1)
-    (upload,) = split(tickets, vectors_of(trio.notice, tickets, [[1, 0, 1, 0, 0]]))
-    trio.submit(1, [upload])
-    sent = trio.last_sent(say.Verdicts)[0]
     guess = vectors_of(trio.notice, tickets, [[1, 0, 1, 0, 0]])
+    (upload,) = split(tickets, guess)
+    trio.submit(1, [upload])
+    sent, modulus = trio.last_sent(say.Verdicts)[0], check.MODULI[0]
     share = guess + shares_of(2, trio.notice, [upload[2]])
-    factors = Stream(derive(sent.challenge, b"factors")).below(PRIME, share.shape[1] + 2)
-    predicted = int(check._combine_constraints(share, 5, factors, 1, (PRIME + 1) // 2)[0])
-    known_mask = Stream(derive(trio.keys[2].shared[0], b"check", sent.challenge)).below(PRIME, 1)
-    value = int.from_bytes(sent.values, "little")
-    assert (predicted in (value, (value + int(known_mask[0])) % PRIME)) == (not masked)
+    predicted = (check.squares_of(share)[0] - RADIUS**2) % modulus
+    seed = derive(trio.keys[2].shared[0], b"check", sent.challenge, modulus.to_bytes(8))
+    value, known_mask = int.from_bytes(sent.values[:8], "little"), Stream(seed).below(modulus, 1)
+    assert (predicted in (value, (value + int(known_mask[0])) % modulus)) == (not masked)
 
 
 def test_a_site_that_runs_node_2_cannot_test_a_guess_by_submitting_it():

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from rounds import CrashError, Trio, gram, notice_of, tickets_for, vectors_of
 
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares.check import SECOND_UPLOAD, WAS_WITHDRAWN
 from hushrec.protocols.shares.upload import split
-from hushrec.protocols.shares.weighting import CAPS, RADIUS, WEIGHTS
+from hushrec.protocols.shares.weighting import RADIUS
 
 pytestmark = pytest.mark.usefixtures("no_noise")
 
@@ -112,20 +113,25 @@ def test_other_bytes_cannot_pose_as_the_retry_of_a_half_stored_upload():
     assert trio.opened().tolist() == [0, 0, 0]
 
 
-@given(st.integers(0, 5000))
-def test_no_history_is_longer_than_the_radius(count):
-    notice = notice_of(5000)
-    x = vectors_of(notice, tickets_for(1), [np.arange(5000) < count])[0, :5000]
-    assert x @ x <= RADIUS**2
-    assert not x[count:].any()
-    assert x.sum() == (WEIGHTS * np.minimum(count, CAPS)).max()
+@given(st.integers(0, 5000), st.booleans())
+def test_every_history_fills_the_radius_and_no_more(count, centred):
+    notice = replace(notice_of(5000), centre=[1000, *range(999, 0, -1), *[1] * 4000] * centred)
+    z = vectors_of(notice, tickets_for(1), [np.arange(5000) < count])[0]
+    assert z @ z == RADIUS**2
+    assert (z[:5000] @ z[:5000] > 0.97 * RADIUS**2) == (count > 0)
+    assert centred or not z[count:5000].any()
 
 
-def test_a_long_history_is_cut_at_random():
-    notice = notice_of(5000, "census")
-    reported = vectors_of(notice, tickets_for(40), np.ones((40, 5000)))[:, :5000] > 0
-    assert (reported.sum(axis=1) == CAPS.max()).all()
-    assert reported.any(axis=0).all()
+def test_centring_gives_taste_more_weight_and_is_undone_in_the_release():
+    trio = Trio(replace(notice_of(40), centre=[1000] * 10 + [20] * 30))
+    history = 1.0 * (np.arange(40) % 3 == 0)
+    vectors = trio.contribute([history] * 4000)[1]
+    assert trio.opened().tolist() == gram(trio.notice, vectors).tolist()
+    each = trio.release.totals / 4000
+    assert each[0] > 1.1 / history.sum()
+    assert each / each[0] == pytest.approx(
+        np.outer(history, history)[np.triu_indices(40)], abs=0.01
+    )
 
 
 def test_weak_interest_is_reported_less_often():

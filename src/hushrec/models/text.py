@@ -46,6 +46,15 @@ def similarity(catalog: Catalog, popularity: NDArray[np.float32]) -> csr_array:
     return largest_in_rows(found.maximum(found.T).tocsr(), NEIGHBOURS)
 
 
+def common_terms(items: Catalog, most: int = 64) -> NDArray[np.float32]:
+    """Which of the commonest words and categories each item has, in rows of length 1 or 0."""
+    held = (_vectors(items) > 0).astype(np.float32)
+    holders = held.sum(axis=0)
+    chosen = np.argsort(-holders, kind="stable")[: min(most, (holders > 2).sum())]
+    rows = held[:, chosen].toarray()
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1))
+
+
 def _terms(item: Item) -> set[str]:
     text = unicodedata.normalize("NFKC", f"{item.title} {item.text}").casefold()
     terms = {f"category {name.casefold()}" for name in item.categories}

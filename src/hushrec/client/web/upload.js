@@ -4,16 +4,14 @@ import { concat, fromBase64, fromHex, randomBytes, statement } from "./crypto.js
 import { seal } from "./hpke.js";
 
 /** @typedef {import("./crypto.js").Bytes} Bytes */
-/** @typedef {{number: number, items: string[], sizes: number[], digest: Bytes}} Notice */
+/**
+ * @typedef {{number: number, items: string[], sizes: number[], centre?: number[],
+ *   digest: Bytes}} Notice
+ */
 
 const RADIUS = 256;
-const WEIGHTS = [
-  256, 181, 147, 128, 114, 104, 96, 90, 85, 80, 77, 73, 68, 64, 60, 57, 53, 50, 47, 44, 41, 38,
-  36, 34, 32, 30, 28, 26, 24, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6,
-  5, 4,
-];
-const CAPS = WEIGHTS.map((weight) => Math.floor(RADIUS ** 2 / weight ** 2));
-const SLACK_BITS = 13;
+const TAKEN_OUT = 2 / 3;
+const SPARE = 8;
 const SEED_BYTES = 16;
 const PAD_HIGH_BITS = 2 ** (58 - 32) - 1;
 
@@ -38,28 +36,47 @@ export async function sealedUpload(pins, notice, ticket, interest) {
 }
 
 /**
- * The vector z = x ‖ e ‖ slack.
+ * The vector z: the history, less most of its part along the notice's centre, at length RADIUS.
  * @param {Notice} notice @param {Bytes} pseudonym @param {Map<string, number>} interest
  */
 export function encode(notice, pseudonym, interest) {
   const places = reported(notice, pseudonym, interest);
-  const kept = WEIGHTS.map((weight, k) => weight * Math.min(places.length, CAPS[k]));
-  const chosen = kept.indexOf(Math.max(...kept));
   const width = notice.sizes.reduce((a, b) => Math.max(a, b));
-  const vector = new Uint16Array(width + WEIGHTS.length + SLACK_BITS);
-  const shuffled = places.map((place) => [random(), place]).sort((a, b) => a[0] - b[0]);
-  for (const [, place] of shuffled.slice(0, CAPS[chosen])) vector[place] = WEIGHTS[chosen];
-  vector[width + chosen] = 1;
-  const slack = Math.max(CAPS[chosen] - places.length, 0);
-  for (let bit = 0; bit < SLACK_BITS; bit++)
-    vector[width + WEIGHTS.length + bit] = (slack >> bit) & 1;
-  return vector;
+  const { centre = Array(width).fill(0) } = notice;
+  const along = places.reduce((sum, place) => sum + centre[place], 0) / (squares(centre) || 1);
+  const centred = centre.map((entry) => -TAKEN_OUT * along * entry);
+  for (const place of places) centred[place] += 1;
+  // Each entry is rounded up or down at random, so that small ones are right on average.
+  const draws = randomBytes(width);
+  let scale = RADIUS / Math.sqrt(squares(centred) || 1);
+  for (;;) {
+    const entries = centred.map((entry, k) => Math.floor(entry * scale + (draws[k] + 0.5) / 256));
+    if (squares(entries) <= RADIUS ** 2) return Int16Array.from(padded(entries, RADIUS));
+    scale *= (0.999 * RADIUS) / Math.sqrt(squares(entries));
+  }
+}
+
+/** @param {number[]} values */
+export const squares = (values) => values.reduce((sum, value) => sum + value * value, 0);
+
+/**
+ * With spare entries that make its length exact.
+ * @param {number[]} entries @param {number} length
+ */
+export function padded(entries, length) {
+  let left = length ** 2 - squares(entries);
+  const spare = Array.from({ length: SPARE }, () => {
+    const entry = Math.floor(Math.sqrt(left));
+    left -= entry ** 2;
+    return entry;
+  });
+  return entries.concat(spare);
 }
 
 /**
  * What each node gets, where c = z + a + b in 64-bit words. The salt keeps node 2 from testing
  * guesses at c.
- * @param {Uint16Array} vector @param {Bytes} aSeed @param {Bytes} bSeed @param {Bytes} salt
+ * @param {Int16Array} vector @param {Bytes} aSeed @param {Bytes} bSeed @param {Bytes} salt
  */
 export async function split(vector, aSeed, bSeed, salt) {
   const [a, b] = await Promise.all(

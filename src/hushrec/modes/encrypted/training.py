@@ -21,6 +21,7 @@ from hushrec.protocols.encrypted import profile, request
 from hushrec.protocols.encrypted.columns import Columns
 from hushrec.protocols.encrypted.joint import Side
 from hushrec.protocols.encrypted.request import FEWEST_MEMBERS, MOST_MEMBERS, Rows
+from hushrec.protocols.padding import SPARE
 from hushrec.protocols.pair import Terms
 
 # Askers × members × items that take about two minutes, and the fewest askers worth a figure
@@ -107,7 +108,7 @@ def _with_popularity(catalog: Catalog, histories: Histories) -> Catalog:
 
 def upload(histories: Histories, items: list[str], terms: Terms) -> list[Rows]:
     matrices = [over(histories, items), ratings_over(histories, items) if terms.ratings else None]
-    members, shape = len(histories.users), (1 + terms.ratings, len(items) + profile.SPARE)
+    members, shape = len(histories.users), (1 + terms.ratings, len(items) + SPARE)
     halves = [
         profile.split(
             profile.profile_of(*(m[[row]].toarray()[0] for m in matrices if m is not None))

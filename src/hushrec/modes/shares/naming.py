@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hushrec.crypto.streams import Stream
 from hushrec.data.histories import Histories
@@ -17,12 +18,12 @@ from hushrec.privacy.threshold import naming_threshold
 from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
-from hushrec.protocols.shares.upload import random_subset
-from hushrec.protocols.shares.weighting import LONGEST_HISTORY, RADIUS
+from hushrec.protocols.shares.weighting import RADIUS
 
 FRACTION = 0.3
+LONGEST_HISTORY = 4096
 _PEOPLE_A_SLICE = 10_000  # so the work grows with the number of items, not with people × items
-_ROUNDING = 3 / RADIUS  # each node's noise is an integer, and its scale is rounded up to one
+_ROUNDING = 4 / RADIUS  # a device's entries are integers, as are each node's noise and its scale
 
 
 def naming_census(
@@ -49,7 +50,17 @@ def naming_census(
 def _trimmed(histories: Histories) -> Histories:
     """Bound how many ids one person can bring to the census, as the threshold assumes."""
     interest = histories.interest.copy()
-    most = np.full(len(histories.users), LONGEST_HISTORY)
-    interest.data *= random_subset(interest.tocoo().row, most)
+    interest.data *= _random_subset(interest.tocoo().row, len(histories.users))
     interest.eliminate_zeros()
-    return replace(histories, interest=interest)
+    return Histories(histories.users, histories.items, interest)
+
+
+def _random_subset(people: NDArray[np.integer], count: int) -> NDArray[np.bool_]:
+    """Mark at most LONGEST_HISTORY of each person's entries, at random. `people` is sorted."""
+    kept = np.ones(len(people), bool)
+    starts = np.searchsorted(people, np.arange(count + 1))
+    stream = Stream()
+    for person in np.flatnonzero(np.diff(starts) > LONGEST_HISTORY):
+        entries = kept[starts[person] : starts[person + 1]]
+        entries[stream.words(len(entries)).argsort()[LONGEST_HISTORY:]] = False
+    return kept

@@ -12,8 +12,9 @@ from msgspec import Meta
 
 from hushrec.crypto.homomorphic.scheme import Residues
 from hushrec.crypto.identity import Key, PublicKeys, SecretKeys, statement
-from hushrec.protocols.encrypted.profile import SPARE, Integers, split
+from hushrec.protocols.encrypted.profile import Integers, split
 from hushrec.protocols.encrypted.request import added_up
+from hushrec.protocols.padding import SPARE
 from hushrec.protocols.pair import Pair
 
 

@@ -19,9 +19,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushrec.crypto.streams import SEED_BYTES, Stream, derive, fresh_seed
+from hushrec.protocols.padding import SPARE, pad
 
 SCALE = 127
-SPARE = 8  # taking the largest square each time, no remainder up to SCALE² needs more
 FIELD = 2**127 - 1
 _MASK_BITS, _ELEMENT_BYTES = 55, 16
 
@@ -35,7 +35,7 @@ def profile_of(interest: Floats, ratings: Floats | None = None) -> Integers:
     if ratings is not None:
         rated = ratings > 0
         blocks.append(np.where(rated, ratings - ratings.sum() / max(rated.sum(), 1), 0))
-    return np.array([_padded(_scaled(block)) for block in blocks], np.int64)
+    return pad(np.pad([_scaled(block) for block in blocks], [(0, 0), (0, SPARE)]), SCALE)
 
 
 def _scaled(block: Floats) -> Integers:
@@ -43,14 +43,6 @@ def _scaled(block: Floats) -> Integers:
     return np.trunc(block.astype(np.float64) * (SCALE / norm if norm > 1e-4 else 0)).astype(
         np.int64
     )
-
-
-def _padded(block: Integers) -> list[int]:
-    entries, left = block.tolist(), SCALE**2 - int(block @ block)
-    for _ in range(SPARE):
-        entries.append(math.isqrt(left))
-        left -= entries[-1] ** 2
-    return [*entries]
 
 
 class Half(NamedTuple):

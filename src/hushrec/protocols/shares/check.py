@@ -3,11 +3,10 @@
 1. Each node checks its part's lengths and range.
 2. Each pair of nodes compares hashes of the piece that both hold. Node 2 never sees a hash of c,
    with which it could test guesses.
-3. The nodes draw a joint challenge, and each takes that random combination of the constraints on
-   its share, modulo 2⁶¹ − 1. The primes of the sum would not do: a value that is 0 modulo one of
-   them and w modulo the other would pass.
+3. Each adds up the squares of its share. Three such sums give the square of the vector's length.
+   They are taken modulo three numbers whose product no sum can reach, so nothing wraps around.
 4. Each adds a fresh share of zero, without which its value would confirm a guessed history, and
-   opens it. Only a total of zero is accepted.
+   opens it. Only a length of exactly R is accepted.
 """
 
 import hashlib
@@ -18,22 +17,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushrec.compiled import compiled
-from hushrec.crypto.field import LOW, LOW_BITS, PRIME, add, join, lift, multiply, subtract
-from hushrec.crypto.streams import Stream, derive, digest, fresh_seed
+from hushrec.crypto.streams import Stream, digest, fresh_seed
 from hushrec.errors import RefusedError
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.messages import NODES, Fingerprints, Part, Verdicts
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.records import WITHDRAWN, Entry
 from hushrec.protocols.shares.upload import shares_of, well_formed
-from hushrec.protocols.shares.weighting import CAPS, WEIGHTS
+from hushrec.protocols.shares.weighting import RADIUS
 
 SECOND_UPLOAD = "a second upload: this ticket was already used in this round"
 WAS_WITHDRAWN = "withdrawn: this ticket cannot be used again in this round"
 MALFORMED = "malformed: a part has the wrong seal or length, or a value out of range"
 DISAGREE = "the parts of the upload disagree"
-INVALID = "invalid: not one weight on an allowed number of items"
-_HALF = (PRIME + 1) // 2
+INVALID = "invalid: the vector has the wrong length; reload the page, or upgrade"
+MODULI = 2**61 - 1, 2**61 - 2, 2**61 - 3  # no two have a common factor
+_DIGIT = 21
 
 
 def content_of(part: Part) -> bytes:
@@ -71,10 +70,11 @@ class Check:
                     self._objections[place] = self._objections[place] or DISAGREE
         nonces = (peers[node].nonce if node in peers else self._nonce for node in NODES)
         challenge = digest(self._batch, *nonces)
-        values = self._keys.masked(self._combine(challenge), PRIME, b"check", challenge)
-        self._own = Verdicts(
-            self.notice.number, challenge, self._objections, self._held, values.tobytes()
+        values = b"".join(
+            self._keys.masked(row, modulus, b"check", challenge, modulus.to_bytes(8)).tobytes()
+            for row, modulus in zip(self._excess(), MODULI, strict=True)
         )
+        self._own = Verdicts(self.notice.number, challenge, self._objections, self._held, values)
         return self._own
 
     def refusals(self, peers: Mapping[int, Verdicts]) -> list[str]:
@@ -83,8 +83,9 @@ class Check:
         if own is None or any(theirs.challenge != own.challenge for theirs in peers.values()):
             raise RefusedError("the nodes drew different challenges: submit the batch again")
         verdicts = [peers.get(node, own) for node in NODES]
-        totals = sum(np.frombuffer(verdict.values, "<i8") for verdict in verdicts) % PRIME
-        invalid = [INVALID if total else "" for total in np.asarray(totals).tolist()]
+        totals = np.sum([np.frombuffer(verdict.values, "<i8") for verdict in verdicts], axis=0)
+        excess = totals.reshape(len(MODULI), -1) % np.array(MODULI)[:, None]
+        invalid = [INVALID if wrong else "" for wrong in excess.any(axis=0).tolist()]
         # An earlier upload stands only if all three hold it. Otherwise it never counted.
         second = [
             SECOND_UPLOAD if len(set(held)) == 1 and held[0] not in (b"", part.upload) else ""
@@ -114,55 +115,36 @@ class Check:
                 yield ""
             seen.add(part.ticket)
 
-    def _combine(self, challenge: bytes) -> NDArray[np.int64]:
+    def _excess(self) -> NDArray[np.int64]:
+        """For each modulus and upload, this node's term of 2·(‖z‖² − R²)."""
         node = self._keys.node
         self._sound = [not objection for objection in self._objections]
         self._shares = shares_of(node, self.notice, list(compress(self.parts, self._sound)))
-        factors = Stream(derive(challenge, b"factors")).below(PRIME, self._shares.shape[1] + 2)
-        # The constant 1 has shares (1, 1, 0), and products recombine with (½, ½, −1).
-        one, scale = (0, PRIME - 1) if node == 2 else (1, _HALF)
-        combined = _combine_constraints(self._shares, self.notice.width, factors, one, scale)
+        squares = squares_of(self._shares)
+        terms = -2 * squares if node == 2 else squares - RADIUS**2
         # Noise stands in for an upload objected to: its total must tell the peers nothing.
-        values = Stream().below(PRIME, len(self.parts))
-        values[self._sound] = combined
+        values = np.array([Stream().below(modulus, len(self.parts)) for modulus in MODULI])
+        values[:, self._sound] = [terms % modulus for modulus in MODULI]
         return values
 
 
+def squares_of(shares: NDArray[np.int64]) -> NDArray[np.object_]:
+    """Each row's exact sum of squares."""
+    places = np.array([1 << _DIGIT * place for place in range(5)], object)
+    return np.asarray(_digit_products(shares).astype(object) @ places)
+
+
 @compiled
-def _combine_constraints(
-    shares: NDArray[np.int64], width: int, factors: NDArray[np.int64], one: int, scale: int
-) -> NDArray[np.int64]:
-    values = np.empty(len(shares), np.int64)
+def _digit_products(shares: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Long multiplication in three digits, whose products fit 64 bits for 2¹⁹ entries."""
+    sums = np.empty((len(shares), 5), np.int64)
     for person in range(len(shares)):
-        z = shares[person]
-        total = weight = classes = allowed = slack = 0
-        for k in range(len(z) - width):  # t(t − 1) for each class and slack bit
-            bit = lift(z[width + k])
-            total = add(total, multiply(factors[width + k], multiply(bit, subtract(bit, one))))
-            if k < len(WEIGHTS):
-                classes = add(classes, bit)
-                weight = add(weight, multiply(bit, WEIGHTS[k]))
-                allowed = add(allowed, multiply(bit, WEIGHTS[k] * CAPS[k]))
-            else:
-                slack = add(slack, multiply(bit, 1 << (k - len(WEIGHTS))))
-        mass, items = _item_sums(z[:width], factors, weight)
-        total = add(total, items)
-        one_class = one * subtract(classes, 1)  # Σe − 1
-        within_cap = add(one * subtract(mass, allowed), multiply(weight, slack))
-        total = add(total, add(multiply(factors[-2], one_class), multiply(factors[-1], within_cap)))
-        values[person] = multiply(total, scale)
-    return values
-
-
-@compiled
-def _item_sums(
-    share: NDArray[np.int64], factors: NDArray[np.int64], weight: int
-) -> tuple[int, int]:
-    """Σx, and the combination of each x(x − w). Adding digit by digit needs no reductions."""
-    mass_high = mass_low = high = low = 0
-    for i in range(len(share)):
-        x = lift(share[i])
-        term = multiply(factors[i], multiply(x, subtract(x, weight)))
-        mass_high, mass_low = mass_high + (x >> LOW_BITS), mass_low + (x & LOW)
-        high, low = high + (term >> LOW_BITS), low + (term & LOW)
-    return join(mass_high, mass_low), join(high, low)
+        low = low_middle = middle = middle_high = high = 0
+        for share in shares[person]:
+            a = int(np.int64(np.int32(share & (1 << _DIGIT) - 1)))
+            b = int(np.int64(np.int32(share >> _DIGIT & (1 << _DIGIT) - 1)))
+            c = int(np.int64(np.int32(share >> 2 * _DIGIT)))
+            low, low_middle, middle = low + a * a, low_middle + a * b, middle + b * b + 2 * a * c
+            middle_high, high = middle_high + b * c, high + c * c
+        sums[person] = low, 2 * low_middle, middle, 2 * middle_high, high
+    return sums

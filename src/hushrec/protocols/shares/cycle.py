@@ -15,6 +15,7 @@ from hushrec.protocols.shares import plan, pooling
 from hushrec.protocols.shares.notice import LARGEST_WORKING_SET, Cycle, Notice, Stage
 from hushrec.protocols.shares.release import Kind, Release
 from hushrec.protocols.shares.tally import OPENED_NOISE
+from hushrec.protocols.shares.weighting import CENTRE_SCALE
 
 SMALLEST_CYCLE = 0.05  # of the year's budget
 _MOSTLY = 0.9  # with public popularity for this share of the items, no census is needed
@@ -52,26 +53,33 @@ class Planner:
     def notice(self, cycle: Cycle, number: int, now: int, past: Sequence[Release]) -> Notice:
         """The notice of the cycle's first stage. It carries the rest of the cycle."""
         stage, *rest = cycle.stages
+        centre: list[int] = []
         if stage.name == "census":
             items = list(self.catalog.ids)
             secrets.SystemRandom().shuffle(items)
             count = plan.slice_count(len(items))
             sizes = [len(range(k, len(items), count)) for k in range(count)]
         else:
-            order = np.argsort(-pooling.popularity(past, self.catalog), kind="stable")
-            items = [self.catalog.ids[position] for position in np.sort(order[: self._size(cycle)])]
-            sizes = [len(items)]
+            popularity = pooling.popularity(past, self.catalog).astype(float)
+            censuses = [release for release in past if release.kind == "census"]
+            centred = stage.name == "pairs" and any(map(plan.worth_centring, censuses[-1:]))
+            chosen = np.sort(np.argsort(-popularity, kind="stable")[: self._size(cycle, centred)])
+            items, sizes = [self.catalog.ids[position] for position in chosen], [len(chosen)]
+            if centred and popularity.any():
+                relative = popularity[chosen] / popularity.max()
+                centre = np.rint(CENTRE_SCALE * relative).astype(int).tolist()
         kind: Kind = "pairs" if stage.name == "pairs" else "census"
         terms = stage.fraction * cycle.fraction, items, sizes, now + stage.seconds, self.network
-        return Notice(number, kind, now, *terms, replace(cycle, stages=rest))
+        return Notice(number, kind, now, *terms, replace(cycle, stages=rest), centre)
 
     @property
     def _sigma(self) -> float:
         return OPENED_NOISE * self.budget.sigma()
 
-    def _size(self, cycle: Cycle) -> int:
+    def _size(self, cycle: Cycle, centred: bool) -> int:
         """Sized for the whole year's budget, since the model pools every round."""
         sigma = self._sigma / math.sqrt(cycle.stages[-1].fraction)
-        size = min(plan.working_set_size(self.people, sigma, cycle.working_set), cycle.working_set)
+        size = plan.working_set_size(self.people, sigma, cycle.working_set)
+        size = min(round(size * (plan.CENTRED_REACH if centred else 1)), cycle.working_set)
         pairs = cycle.stages[0].name == "pairs"
         return size if pairs else plan.shortlist_size(len(self.catalog), size)

@@ -2,7 +2,8 @@
 
 1. Popularity: how often two items would meet by chance.
 2. Text: items that read alike go together, as far as the release bears that out.
-3. Tastes: the eigenvectors that stand out from the noise, and how they compound.
+3. Tastes: the eigenvectors that stand out from the noise, and how they compound. The catalog's
+   genres and common words point to some that are too faint to stand out.
 4. Single pairs that stand out from all of the above.
 
 Each part after the first shrinks to nothing where the release shows no sign of it. Noise here
@@ -18,6 +19,7 @@ from hushrec.protocols.shares.residual import faint_residual, trusted_residual
 
 Matrix = NDArray[np.float32]
 _LOWEST_TASTE = 0.78  # of the noise's edge: below this an eigenvector is all noise
+_GENRES = 16
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,14 @@ class Pairs:
     def edge(self) -> float:
         """e: the largest eigenvalue that noise alone would have."""
         return 2 * float(np.sqrt(len(self.gram)))
+
+
+@dataclass(frozen=True)
+class Text:
+    """What the catalog says of the same items."""
+
+    alike: Matrix  # from 0 to 1, how alike each two read
+    terms: Matrix  # a column for each common word or category
 
 
 @dataclass(frozen=True)
@@ -84,29 +94,32 @@ class _Tastes:
     clear: int  # how many are too strong to be noise
 
 
-def denoise(pairs: Pairs, popularity: Matrix, alike: Matrix | None) -> Denoised:
-    """Estimate the true matrix. `alike` says, from 0 to 1, how alike each two items read."""
+def denoise(pairs: Pairs, popularity: Matrix, text: Text | None) -> Denoised:
+    """Estimate the true matrix."""
     chance = _chance(pairs, popularity)
     expected, share = chance.gram, 0.0
-    if alike is not None:
-        text = alike * np.sqrt(np.outer(chance.own, chance.own))
-        share = _least_slope(chance.whiten(text, expected), chance.surprise(expected))
-        expected = expected + np.float32(share) * text
-    gram = expected + _beyond(chance, expected, alike)
+    if text:
+        predicted = text.alike * np.sqrt(np.outer(chance.own, chance.own))
+        share = _least_slope(chance.whiten(predicted, expected), chance.surprise(expected))
+        expected = expected + np.float32(share) * predicted
+    gram = expected + _beyond(chance, expected, text)
     np.fill_diagonal(gram, np.maximum(chance.own, gram.diagonal()))
     return Denoised(gram, share)
 
 
-def _beyond(chance: _Chance, expected: Matrix, alike: Matrix | None) -> Matrix:
+def _beyond(chance: _Chance, expected: Matrix, text: Text | None) -> Matrix:
     """What tastes and single pairs add to the `expected` matrix."""
     tastes = _tastes(chance, expected)
-    lift = tastes.gram / (expected + np.abs(tastes.gram) + np.float32(0.5))  # from -1 to 1
+    linear = tastes.gram
+    if text:
+        linear = linear + _genres(chance, expected + linear, text.terms)
+    lift = linear / (expected + np.abs(linear) + np.float32(0.5))  # from -1 to 1
     # Tastes multiply the odds of a pair, and eigenvectors catch only the first-order term of that.
-    shared = tastes.gram + _apart_from(tastes.gram * lift, _unit(chance.own))
+    shared = linear + _apart_from(linear * lift, _unit(chance.own))
     expected = expected + shared
     surprise = chance.surprise(expected)
     free = (1 - tastes.absorbed[:, None] - tastes.absorbed) * (chance.pairs.coverage > 0)
-    residual = trusted_residual(surprise, free, expected, alike)
+    residual = trusted_residual(surprise, free, expected, text.alike if text else None)
     residual += faint_residual(surprise, expected, shared, lift, tastes.clear)
     np.fill_diagonal(residual, 0)
     return chance.faith(tastes.clear) * (shared + residual * chance.spread(expected))
@@ -161,9 +174,21 @@ def _tastes(chance: _Chance, expected: Matrix) -> _Tastes:
     np.fill_diagonal(surprise, 0.2 * edge * (1 - 1 / (chance.own / chance.own.mean() + 0.1)))
     values, vectors, floor, clear = _strong_eigenpairs(surprise, edge, chance.history)
     shrunk = (values**2 - floor**2) / values
+    shrunk *= 0.9
     spikes = np.maximum(values + np.sqrt(np.maximum(values**2 - edge**2, 0)), edge) / 2
     tastes = (vectors * shrunk) @ vectors.T * chance.spread(expected)
     return _Tastes(tastes, vectors**2 @ (shrunk / spikes), clear)
+
+
+def _genres(chance: _Chance, expected: Matrix, terms: Matrix) -> Matrix:
+    """A taste whose direction is known beforehand needs only its strength measured."""
+    popular, weighted = _unit(chance.own), terms * np.sqrt(chance.own)[:, None]
+    apart = weighted - np.outer(popular, popular @ weighted)
+    directions, sizes, _ = np.linalg.svd(apart, full_matrices=False)
+    directions = directions[:, sizes > 1e-3 * sizes.max(initial=0)][:, :_GENRES]
+    strengths = ((chance.surprise(expected) @ directions) * directions).sum(axis=0)
+    kept = np.maximum(strengths - np.float32(0.7), 0)  # less half a standard error
+    return np.asarray((directions * kept) @ directions.T * chance.spread(expected))
 
 
 def _strong_eigenpairs(

@@ -12,9 +12,10 @@ from hushrec.models import content
 from hushrec.models.ease import regress
 from hushrec.models.popular import from_popularity
 from hushrec.models.sparse import compact, spread, strongest
+from hushrec.models.text import common_terms
 from hushrec.models.weights import Weights
 from hushrec.protocols.shares import pooling
-from hushrec.protocols.shares.denoise import Matrix, Pairs, denoise
+from hushrec.protocols.shares.denoise import Matrix, Pairs, Text, denoise
 from hushrec.protocols.shares.release import Release
 
 
@@ -25,17 +26,24 @@ def fit_releases(releases: Sequence[Release], catalog: Catalog, *, text: bool = 
     if pooled is None:  # text is then all that makes a list personal
         return content.blend(popular, catalog, untested=0.7) if text else popular
     alike = content.alike(catalog, popular.popularity) if text else compact(popular.text.shape)
-    return _fit_pairs(popular, *pooled, alike)
+    return _fit_pairs(popular, *pooled, catalog, alike)
 
 
 def _fit_pairs(
-    popular: Weights, working_set: NDArray[np.intp], pairs: Pairs, alike: csr_array
+    popular: Weights,
+    working_set: NDArray[np.intp],
+    pairs: Pairs,
+    catalog: Catalog,
+    alike: csr_array,
 ) -> Weights:
     among = alike[working_set][:, working_set]
-    hint = among.maximum(among.T).toarray() if among.nnz else None
+    hint = None
+    if among.nnz:
+        terms = common_terms(Catalog(catalog.items[position] for position in working_set))
+        hint = Text(among.maximum(among.T).toarray(), terms)
     denoised = denoise(pairs, popular.popularity[working_set], hint)
     gram, own = denoised.gram, denoised.gram.diagonal().copy()
-    np.fill_diagonal(gram, 1.2 * own + pairs.edge / 4)  # the ridge grows with the noise
+    np.fill_diagonal(gram, 1.2 * own + pairs.edge / 5)  # the ridge grows with the noise
     # The ridge shrinks what was learnt from people, and text shrinks with it.
     strength = 0.7 * denoised.text_share * float(own.sum() / gram.trace())
     weights = _with_people(popular, working_set, regress(gram))

@@ -76,7 +76,7 @@ class Fingerprints(Message, frozen=True):
     """For each upload, a hash of the piece that sender and receiver both hold."""
 
     batch: bytes  # a digest of the notice and the batch's tickets and upload ids
-    nonce: bytes  # the sender's contribution to the challenge
+    nonce: bytes  # the sender's contribution to the challenge, which makes the masks fresh
     hashes: list[bytes]
 
 

@@ -11,6 +11,7 @@ from hushrec.crypto.streams import digest
 from hushrec.errors import InputError
 from hushrec.privacy.budget import SMALLEST_FRACTION
 from hushrec.protocols.shares.release import Kind
+from hushrec.protocols.shares.weighting import CENTRE_SCALE
 
 LARGEST_WORKING_SET = 10_000
 MOST_PEOPLE = 33_000_000  # their totals, at RADIUS² each, stay below half the modulus
@@ -50,6 +51,7 @@ class Notice(
     closes: int = 0  # when the schedule will close it
     network: bytes = b""  # a digest of the nodes' keys and the budget
     then: Cycle | None = None  # in the notice, so that a site that lost its place can go on
+    centre: list[int] = []  # in a pairs round: the items' popularity, which devices take out
 
     def __post_init__(self) -> None:
         if not SMALLEST_FRACTION <= self.fraction <= 1:
@@ -60,6 +62,15 @@ class Notice(
             raise InputError("a round's slices must add up to its items")
         if self.kind == "pairs" and (len(self.sizes) > 1 or self.width > LARGEST_WORKING_SET):
             raise InputError(f"a pairs round has one slice of at most {LARGEST_WORKING_SET} items")
+        if self.centre and not (
+            self.kind == "pairs"
+            and len(self.centre) == len(self.items)
+            and min(self.centre) >= 0
+            and max(self.centre) == CENTRE_SCALE
+        ):
+            raise InputError(
+                f"a centre has a number for each item of a pairs round, up to {CENTRE_SCALE}"
+            )
 
     @cached_property
     def encoded(self) -> bytes:

@@ -11,8 +11,13 @@ The shape: one census for each of `census_fractions`, then one pairs round on th
 
 import math
 
+import numpy as np
+
+from hushrec.protocols.shares.release import Release
+
 LARGEST_SLICE = 16_384
 LARGEST_WORKING_SET = 4_000
+CENTRED_REACH = 1.3  # times as many items, where devices centre their histories
 
 
 def slice_count(items: int) -> int:
@@ -39,6 +44,13 @@ def census_fractions(items: int, people: int, sigma: float) -> list[float]:
 def shortlist_size(items: int, working_set: int) -> int:
     """How many items the second census covers."""
     return min(items, LARGEST_SLICE, 10 * working_set)
+
+
+def worth_centring(census: Release) -> bool:
+    """Whether enough of a history's length lies along popularity to pay for taking it out."""
+    people = np.maximum(np.repeat(census.people, census.sizes), 1)
+    along = ((census.totals.astype(float) ** 2 - census.noise**2) / people**2).sum()
+    return bool(along / len(census.sizes) > 0.06)
 
 
 def working_set_size(people: int, sigma_of_pairs: float, cap: int = LARGEST_WORKING_SET) -> int:

@@ -15,7 +15,8 @@ class Release:
 
     A census holds one total for each item. Its items are cut, in order, into slices of
     `sizes[k]` items, on which `people[k]` people reported. A pairs round has one slice, and holds
-    the upper triangle of the Gram matrix row by row, diagonal included.
+    the upper triangle of the Gram matrix row by row, diagonal included. Where devices centred
+    their vectors, that has been undone, which leaves more noise along popularity than `noise`.
     """
 
     kind: Kind

@@ -17,11 +17,12 @@ from hushrec.crypto.identity import SEAL_OVERHEAD, SecretKeys, statement
 from hushrec.crypto.streams import SEED_BYTES, derive
 from hushrec.errors import InputError, VerificationError
 from hushrec.protocols.network import Network
+from hushrec.protocols.padding import SPARE
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.messages import NODES, Letter, Message, Part
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
-from hushrec.protocols.shares.upload import PROOF_LENGTH, Upload
+from hushrec.protocols.shares.upload import Upload
 
 
 class Sealed(Message, frozen=True):
@@ -96,7 +97,7 @@ def seal_upload(network: Network, site: str, notice: Notice, upload: Upload) -> 
 
 
 def sealed_sizes(notice: Notice) -> list[int]:
-    with_c = SEAL_OVERHEAD + 8 * (notice.width + PROOF_LENGTH) + 2 * SEED_BYTES
+    with_c = SEAL_OVERHEAD + 8 * (notice.width + SPARE) + 2 * SEED_BYTES
     return [with_c, with_c, SEAL_OVERHEAD + 2 * SEED_BYTES]
 
 

@@ -13,7 +13,7 @@ from hushrec.privacy.noise import discrete_gaussian
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
-from hushrec.protocols.shares.weighting import RADIUS
+from hushrec.protocols.shares.weighting import RADIUS, uncentred
 
 # Each node adds half the variance that the budget needs, so that the noise of any two suffices.
 NODE_NOISE = math.sqrt(1 / 2)
@@ -87,6 +87,8 @@ def open_totals(answers: Iterable[bytes]) -> NDArray[np.int64]:
 def release_of(
     notice: Notice, budget: Budget, tickets: list[bytes], answers: Iterable[bytes]
 ) -> Release:
+    opened = open_totals(answers)
+    totals = uncentred(opened, notice.centre) if notice.centre else opened
     return Release(
         kind=notice.kind,
         time=notice.time,
@@ -94,7 +96,7 @@ def release_of(
         sizes=notice.sizes,
         people=np.bincount(notice.slices_of(tickets), minlength=len(notice.sizes)).tolist(),
         noise=OPENED_NOISE * budget.sigma(notice.fraction),
-        totals=np.divide(open_totals(answers), _unit(notice), dtype=np.float32),
+        totals=np.divide(totals, _unit(notice)).astype(np.float32),
     )
 
 

@@ -1,7 +1,6 @@
 """From a history to three parts, and from one part to a node's share.
 
-A device's vector is z = x ‖ e ‖ slack. Here x is one weight w at its items and 0 elsewhere, e
-marks w's place in the table of weights, and slack holds, in bits, how many more items w allows.
+A device's vector z is its scaled history, and then a few entries that make its length exactly R.
 Two seeds expand to pads a and b, and c = z + a + b. The shares c − 2a, c − 2b and b − a are the
 values at +1 and −1, and the slope, of a random line through z.
 
@@ -16,12 +15,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from hushrec.crypto.streams import SEED_BYTES, Stream, expand, fresh_seeds
+from hushrec.protocols.padding import SPARE, pad
 from hushrec.protocols.shares.messages import Part
 from hushrec.protocols.shares.notice import Notice
-from hushrec.protocols.shares.weighting import CAPS, LONGEST_HISTORY, WEIGHTS, weight_classes
+from hushrec.protocols.shares.weighting import RADIUS, scaled_histories
 
-SLACK_BITS = LONGEST_HISTORY.bit_length()
-PROOF_LENGTH = len(WEIGHTS) + SLACK_BITS
 PAD_BITS = 58
 MASKED_BITS = 60
 
@@ -30,21 +28,15 @@ Upload = tuple[Part, Part, Part]
 
 def batch_size(notice: Notice) -> int:
     """How many uploads to handle at a time, so that their shares stay in the processor's cache."""
-    return min(max(2**18 // (notice.width + PROOF_LENGTH), 16), 512)
+    return min(max(2**18 // (notice.width + SPARE), 16), 512)
 
 
 def encode(notice: Notice, tickets: list[bytes], histories: csr_array) -> NDArray[np.int64]:
     """Each ticket's vector z. `histories` has a row for each, over the notice's items."""
     people, places = _reported(notice, tickets, histories)
-    counts = np.bincount(people, minlength=len(tickets))
-    classes = weight_classes(counts)
-    kept = random_subset(people, CAPS[classes])
-    slack = np.maximum(CAPS[classes] - counts, 0)
-    vectors = np.zeros((len(tickets), notice.width + PROOF_LENGTH), np.int64)
-    vectors[people[kept], places[kept]] = WEIGHTS[classes][people[kept]]
-    vectors[np.arange(len(tickets)), notice.width + classes] = 1
-    vectors[:, -SLACK_BITS:] = slack[:, None] >> np.arange(SLACK_BITS) & 1
-    return vectors
+    vectors = np.zeros((len(tickets), notice.width + SPARE), np.int64)
+    scaled_histories(people, places, notice.centre, vectors)
+    return pad(vectors, RADIUS)
 
 
 def split(tickets: list[bytes], vectors: NDArray[np.int64]) -> list[Upload]:
@@ -63,12 +55,12 @@ def split(tickets: list[bytes], vectors: NDArray[np.int64]) -> list[Upload]:
 
 
 def well_formed(node: int, notice: Notice, part: Part) -> bool:
-    """Whether the lengths are right and 0 ≤ c < 2⁶⁰, which keeps z from wrapping around."""
+    """Whether the lengths are right and 0 ≤ c < 2⁶⁰, which keeps every share within 64 bits."""
     if len(part.second) != SEED_BYTES:
         return False
     if node == 2:
         return len(part.first) == SEED_BYTES
-    length = notice.width + PROOF_LENGTH
+    length = notice.width + SPARE
     return len(part.first) == 8 * length + SEED_BYTES and (
         int(np.frombuffer(part.first, "<u8", length).max()) < 1 << MASKED_BITS
     )
@@ -76,7 +68,7 @@ def well_formed(node: int, notice: Notice, part: Part) -> bool:
 
 def shares_of(node: int, notice: Notice, parts: Sequence[Part]) -> NDArray[np.int64]:
     """A node's share of each well-formed part's vector."""
-    shares = _pads([part.second for part in parts], notice.width + PROOF_LENGTH)
+    shares = _pads([part.second for part in parts], notice.width + SPARE)
     if node == 2:
         shares -= _pads([part.first for part in parts], shares.shape[1])
         return shares
@@ -86,23 +78,13 @@ def shares_of(node: int, notice: Notice, parts: Sequence[Part]) -> NDArray[np.in
     return shares
 
 
-def random_subset(people: NDArray[np.integer], most: NDArray[np.integer]) -> NDArray[np.bool_]:
-    """Mark at most `most[p]` of person p's entries, at random. `people` is sorted."""
-    kept = np.ones(len(people), bool)
-    starts = np.searchsorted(people, np.arange(len(most) + 1))
-    stream = Stream()
-    for person in np.flatnonzero(np.diff(starts) > most):
-        entries = kept[starts[person] : starts[person + 1]]
-        entries[stream.words(len(entries)).argsort()[most[person] :]] = False
-    return kept
-
-
 def _reported(
     notice: Notice, tickets: list[bytes], histories: csr_array
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The person, and the place in their slice, of each item that they report.
 
-    One vector has one weight, so weaker interest counts as a smaller chance of being reported.
+    Weaker interest counts as a smaller chance of being reported. So all weigh the same, which
+    the threshold for naming private ids relies on.
     """
     people = np.repeat(np.arange(len(tickets)), np.diff(histories.indptr))
     slices, sizes = notice.slices_of(tickets)[people], np.array(notice.sizes)

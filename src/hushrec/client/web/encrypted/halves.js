@@ -2,14 +2,13 @@
 
 import { concat, digest, fromBase64, randomBytes, statement, uint64 } from "../crypto.js";
 import { seal } from "../hpke.js";
-import { keystream } from "../upload.js";
+import { keystream, padded, squares } from "../upload.js";
 
 /** @typedef {import("../crypto.js").Bytes} Bytes */
 /** @typedef {import("../pins.js").Pair} Pair */
 /** @typedef {{key: string, edition: number, width: number, blocks: 1}} Label */
 
 const SCALE = 127;
-const SPARE = 8;
 const FIELD = 2n ** 127n - 1n;
 const MASK = 2n ** 55n - 1n;
 
@@ -30,14 +29,9 @@ export function pairId({ provider, privacy_provider, terms }) {
 
 /** Integers whose squares add up to SCALE². @param {number[]} interest by column */
 export function profileOf(interest) {
-  const squares = (/** @type {number[]} */ values) => values.reduce((sum, v) => sum + v * v, 0);
   const norm = Math.sqrt(squares(interest));
-  const entries = interest.map((value) => Math.trunc(value * (norm > 1e-4 ? SCALE / norm : 0)));
-  for (let left = SCALE ** 2 - squares(entries), k = 0; k < SPARE; k++) {
-    entries.push(Math.floor(Math.sqrt(left)));
-    left -= entries[entries.length - 1] ** 2;
-  }
-  return entries;
+  const scale = norm > 1e-4 ? SCALE / norm : 0;
+  return padded(interest.map((value) => Math.trunc(value * scale)), SCALE);
 }
 
 /**
