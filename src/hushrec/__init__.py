@@ -20,14 +20,17 @@ if TYPE_CHECKING:
         VerificationError,
     )
     from hushrec.models.model import Model, Recommendation
+    from hushrec.modes.cohorts.client import CohortDevice
     from hushrec.modes.consent.client import Visitor
     from hushrec.modes.encrypted.client import EncryptedClient
     from hushrec.modes.shares.client import Client
+    from hushrec.modes.tokens.client import TokenDevice
 
 __version__ = "0.1.0"
 __all__ = [
     "Catalog",
     "Client",
+    "CohortDevice",
     "EncryptedClient",
     "Events",
     "HushrecError",
@@ -36,6 +39,7 @@ __all__ = [
     "Model",
     "Recommendation",
     "RefusedError",
+    "TokenDevice",
     "UnavailableError",
     "VerificationError",
     "Visitor",
@@ -60,9 +64,11 @@ _HOMES = {
         "VerificationError",
     ),
     "models.model": ("Model", "Recommendation"),
+    "modes.cohorts.client": ("CohortDevice",),
     "modes.consent.client": ("Visitor",),
     "modes.encrypted.client": ("EncryptedClient",),
     "modes.shares.client": ("Client",),
+    "modes.tokens.client": ("TokenDevice",),
 }
 
 

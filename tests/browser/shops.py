@@ -22,11 +22,26 @@ class Demo(NamedTuple):
     url: str
     said: str
 
+    @property
+    def key(self):
+        return re.search(r"with this key: (\S+)", self.said)[1]
+
     def call(self, method, path, body=None):
         """As the operator, with the key that the demo printed."""
-        key = re.search(r"with this key: (\S+)", self.said)[1]
-        with closing(Transport(self.url, key=key)) as site:
+        with closing(Transport(self.url, key=self.key)) as site:
             return site.call(method, path, body)
+
+    def check_console(self, page, axe, shown):
+        """Its overview shows this text, and every view opens without a fault."""
+        page.goto(f"{self.url}/web/console/")
+        page.get_by_label("API key").fill(self.key)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("main")).to_contain_text(shown)
+        axe(page)
+        for link in page.get_by_role("navigation").get_by_role("link").all():
+            link.click()
+            page.wait_for_load_state("networkidle")
+            expect(page.get_by_role("main").get_by_role("alert")).to_have_count(0)
 
 
 @contextmanager

@@ -158,5 +158,6 @@ def test_the_demo_shop_learns_from_picks_and_swaps_with_a_friend(new_page, axe):
         bo.press("Accept")
         bo.told("leans towards")
         bo.check_page(axe)
+        demo.check_console(new_page(), axe, "This vendor learns alone")
         bo.go("Books")
         assert bo.listed() != before

@@ -104,7 +104,7 @@ def restore(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder.")],
     database: DatabaseUrl = "",
     erasures: Annotated[
-        Path | None, Option(metavar="FILE", help="A consent site's newest erasures.log.")
+        Path | None, Option(metavar="FILE", help="The site's newest erasures.log.")
     ] = None,
     erasures_lost: Annotated[bool, Option("--erasures-lost", help="Do without it.")] = False,
 ) -> None:

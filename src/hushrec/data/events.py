@@ -55,7 +55,8 @@ class Events:
         shape = len(self.users), len(items.values)
         interest = _largest(self.user, items.codes[self.item], self.weight, shape)
         ratings = partial(self._ratings, items.codes, shape)
-        return Histories(self.users, items.values, interest, self.declined, ratings)
+        times = partial(self._times, items.codes, shape)
+        return Histories(self.users, items.values, interest, self.declined, ratings, times)
 
     def outsized(self) -> dict[str, int]:
         """Users with too many items to be one person, largest first, and how many each has.
@@ -92,6 +93,14 @@ class Events:
         order = np.lexsort((value, np.nan_to_num(time, nan=-np.inf), pair))
         last = order[np.diff(pair[order], append=-1) != 0]
         return csr_array((value[last], (user[last], item[last])), shape, np.float32)
+
+    def _times(self, columns: Codes, shape: tuple[int, int]) -> csr_array | None:
+        if self.time is None:
+            return None
+        order = np.argsort(self.time)
+        user, item = self.user[order], columns[self.item[order]]
+        first = np.unique(user.astype(np.int64) * shape[1] + item, return_index=True)[1]
+        return csr_array((self.time[order][first], (user[first], item[first])), shape)
 
     @cached_property
     def _sizes(self) -> Codes:

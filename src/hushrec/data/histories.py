@@ -9,17 +9,20 @@ from scipy.sparse import csr_array
 class _Deferred:
     """A field that takes a matrix, or a function that makes it when it is first read."""
 
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._slot = f"_{name}"
+
     def __get__(self, owner: object, kind: type) -> csr_array | None:
         if owner is None:
             return None  # the field's default
-        if callable(value := vars(owner)["_deferred"]):
-            value = vars(owner)["_deferred"] = value()
+        if callable(value := vars(owner)[self._slot]):
+            value = vars(owner)[self._slot] = value()
         return value
 
     def __set__(
         self, owner: object, value: "csr_array | Callable[[], csr_array | None] | None"
     ) -> None:
-        vars(owner)["_deferred"] = value
+        vars(owner)[self._slot] = value
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,4 @@ class Histories:
     interest: csr_array
     declined: dict[int, list[str]] = field(default_factory=dict)
     ratings: _Deferred = _Deferred()  # few models read them
+    times: _Deferred = _Deferred()  # when each pair first came, if the events say

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,7 @@ def only(histories: Histories, users: Collection[str]) -> Histories:
         histories.interest[rows],
         {place: declined[row] for place, row in enumerate(rows) if row in declined},
         lambda: None if histories.ratings is None else histories.ratings[rows],
+        lambda: None if histories.times is None else histories.times[rows],
     )
 
 
@@ -56,7 +58,10 @@ def _part(histories: Histories, kept: NDArray[np.bool_]) -> Histories:
     interest.data[~kept] = 0
     interest.eliminate_zeros()
 
-    def ratings() -> csr_array | None:
-        return None if histories.ratings is None else histories.ratings.multiply(interest.sign())
+    def own(name: str) -> csr_array | None:
+        whole = getattr(histories, name)
+        return None if whole is None else whole.multiply(interest.astype(bool))
 
-    return replace(histories, interest=interest, ratings=ratings)
+    return replace(
+        histories, interest=interest, ratings=partial(own, "ratings"), times=partial(own, "times")
+    )

@@ -12,6 +12,7 @@ _OPEN = re.compile(
     r"/web/.*\.(js|css)"
     r"|/v1/(bundle|neighbours|model|recommend|similar|popular|latest|backups/\w+|ledger/\w+"
     r"|notice|round|rounds|uploads|withdrawals|tickets/used|columns|profiles|answer"
+    r"|tokens/(terms|exchange|list|collections|people|held(/consent|/erase)?)"
     r"|lists|join|offers|claims(/\d+)?|me(/[\w./]*)?)"
 )
 # Browsers refuse "*" for a request that carries cookies.

@@ -30,7 +30,7 @@ export function readPins(file, url) {
 
 /**
  * Returns the serial number, which is at least `newest`.
- * @param {Pins} pins @param {"bundle" | "neighbours"} what @param {Signed} reply
+ * @param {Pins} pins @param {"bundle" | "neighbours" | "model"} what @param {Signed} reply
  * @param {number} newest
  */
 export async function verifyStamp(pins, what, { body, stamp }, newest) {

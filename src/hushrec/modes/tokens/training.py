@@ -39,7 +39,8 @@ def train(histories: Histories, settings: Settings) -> Model:
 def edition_of(histories: Histories, catalog: Catalog, key: bytes, *, keyed: bool) -> Edition:
     collections, pairs = Collections(key, keyed=keyed), histories.interest.tocoo()
     collections.add(catalog.ids)
-    collections.replay(histories.items, Visits.of(pairs.row, pairs.col))
+    times = None if histories.times is None else histories.times[pairs.row, pairs.col]
+    collections.replay(histories.items, Visits.of(pairs.row, pairs.col, times))
     edition = collections.edition()
     assert edition is not None  # a replay has enough people, or fails
     return edition

@@ -109,7 +109,7 @@ export class CohortDevice {
     if (held && held.stamp === reply.stamp) return Object.assign(held, { at: Date.now() });
     const serial = await verifyStamp(
       this.#pins,
-      /** @type {any} */ ("model"),
+      "model",
       reply,
       held?.serial ?? 0,
     );

@@ -1,8 +1,8 @@
 // The site's replies, as far as the console reads them. /openapi.json describes them in full.
 
 /**
- * @typedef {{mode: "shares" | "consent" | "cohorts", name: string, leader?: string | null,
- *   problem: string}} Site
+ * @typedef {{mode: "shares" | "encrypted" | "tokens" | "consent" | "cohorts", name: string,
+ *   leader?: string | null, problem: string}} Site
  *
  * @typedef {"opening" | "open" | "closing" | "released" | "abandoned"} State
  * @typedef {{number: number, kind: string, state: State, fraction: number, items: number,

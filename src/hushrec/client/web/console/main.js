@@ -16,6 +16,7 @@ import { models, pooling } from "./views/models.js";
 import { overview } from "./views/overview.js";
 import { guestPreview, preview } from "./views/preview.js";
 import { rounds } from "./views/rounds.js";
+import { encryptedOverview, tokensOverview } from "./views/standing.js";
 
 /**
  * @typedef {import("./forms.js").Site} Site
@@ -44,6 +45,8 @@ const VIEWS = {
     Preview: preview,
     Ledger: ledger,
   },
+  encrypted: { Overview: encryptedOverview, Catalog: catalog, Ledger: ledger },
+  tokens: { Overview: tokensOverview, Catalog: catalog, Preview: preview, Ledger: ledger },
   consent: WITH_MEMBERS,
   cohorts: { ...WITH_MEMBERS, Cohorts: cohorts },
 };

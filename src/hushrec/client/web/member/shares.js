@@ -1,4 +1,4 @@
-/** The member's page in the shares mode, where the history is in this browser alone. */
+/** The member's page in the shares and encrypted modes, where only this browser has the history. */
 
 import { CHOICES, card, code, entry, note, row } from "./controls.js";
 import { download } from "./dom.js";
@@ -19,6 +19,26 @@ const OUTCOMES = {
   already: "Your one ticket for this round is used. You will take part in the next.",
   "no round": "No round is open. You will take part in the next.",
   "not allowed": "Nothing was sent. You will take part once your history is not paused.",
+};
+
+const SHARES = {
+  label: "Contribute to everyone's lists",
+  hint: "Once a round, as three sealed shares. Only noisy totals come out.",
+  outcomes: OUTCOMES,
+  withdrawn: "Your shares are taken out of this round.",
+  erasing: "withdraws you from the open round",
+};
+/** @type {typeof SHARES} */
+const ENCRYPTED = {
+  label: "Match me with people like me",
+  hint: "Two servers each keep half of your history, and neither can read it. It counts, under noise, in other members' answers.",
+  outcomes: {
+    ...OUTCOMES,
+    counted: "Your history went out as two sealed halves. Your answer will be ready shortly.",
+    already: "The servers have your history already.",
+  },
+  withdrawn: "Your profile and your answer are erased at the servers.",
+  erasing: "erases your profile at both servers",
 };
 
 /**
@@ -81,14 +101,15 @@ function historyCard(client, controls) {
  */
 function choicesCard({ client, guest }, controls) {
   const { keep, mine, contribute } = client.consent;
+  const words = client.encrypted ? ENCRYPTED : SHARES;
   const withdraw = async () =>
     (await client.withdraw())
-      ? "Your shares are taken out of this round."
+      ? words.withdrawn
       : "You no longer contribute. Totals that are released already stay as they are.";
   const share = async (/** @type {boolean} */ on) => {
     if (!on) return withdraw();
     await client.answer({ contribute: true });
-    return OUTCOMES[await client.contribute()];
+    return words.outcomes[await client.contribute()];
   };
   const barred =
     (client.privacyControl && "Off, because your browser sends Global Privacy Control.") ||
@@ -108,8 +129,8 @@ function choicesCard({ client, guest }, controls) {
       hint: "Otherwise your history lasts only for this visit.",
       disabled: !keep,
     }),
-    controls.toggle("Contribute to everyone's lists", contribute, share, {
-      hint: barred || "Once a round, as three sealed shares. Only noisy totals come out.",
+    controls.toggle(words.label, contribute, share, {
+      hint: barred || words.hint,
       disabled: Boolean(barred),
     }),
     client.contributed > 0 &&
@@ -212,7 +233,7 @@ function dataCard(client, controls) {
     ),
     controls.dangerous(
       "Erase everything",
-      "This deletes your history and its backup, and withdraws you from the open round.",
+      `This deletes your history and its backup, and ${(client.encrypted ? ENCRYPTED : SHARES).erasing}.`,
       async () => (await client.erase(), "Your history is erased."),
     ),
   );

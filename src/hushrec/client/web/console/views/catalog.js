@@ -12,7 +12,7 @@ const PAGE = 15;
 
 /** @param {import("../forms.js").Site} site */
 export function catalog(site) {
-  const promotes = site.mode === "shares";
+  const promotes = !["consent", "cohorts"].includes(site.mode);
   const path = promotes ? "v1/catalog" : "v1/operator/catalog";
   const words = h("input", { type: "search", maxlength: 1000 });
   const among = choice({

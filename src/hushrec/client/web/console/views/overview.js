@@ -49,7 +49,7 @@ async function consentFigures() {
   ];
 }
 
-async function ownHealth() {
+export async function ownHealth() {
   const [site, log] = await Promise.all([get("v1/operator/site"), checkpoint()]);
   /** @type {import("../forms.js").Round | undefined} */
   const round = site.leader ? (await get("v1/rounds")).at(-1) : undefined;
