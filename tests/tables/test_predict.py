@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from hushrec import InputError, tables
 from hushrec.tables import ensemble, forest, network
+from hushrec.tables.examples import open_sheet
 from hushrec.tables.scores import score
 from hushrec.tables.training import fifth_of
 
@@ -104,7 +105,9 @@ def test_the_three_tables_side_by_side(visits):
         ({"clicked": "maybe"}, {}, "row 1: 'maybe' in 'clicked' is neither yes nor no"),
         ({}, {"positive": "never"}, "no in every row"),
         ({"depth": ["1"] * 99 + ["1 kg"]}, {}, "row 100: '1 kg' in 'depth' is not a number"),
-        ({"depth": "1,234"}, {}, "two ways"),
+        ({"depth": "1,234", "seconds": 1}, {}, "two ways"),
+        ({"member": True}, {}, "'member' is named like a column of people"),
+        ({"seconds": ["1"] * 99 + ["Total"]}, {}, "row 100: the last row looks like a total"),
         ({}, {"drop": ["seconds", "depth", "ad", "installed"]}, "no column is left"),
         ({}, {"epsilon": 0}, "epsilon is 0"),
         ({}, {"epsilom": 1}, "no option 'epsilom'"),
@@ -113,6 +116,12 @@ def test_the_three_tables_side_by_side(visits):
 def test_refusals(visits, change, options, message):
     with pytest.raises(InputError, match=message):
         tables.train(visits(100).assign(**change), "clicked", **options)
+
+
+@pytest.mark.parametrize("text", ["a;b\n1.200;0,5\n", "a;b\n1,200;0.5\n"])
+def test_the_rest_of_the_file_settles_a_thousands_mark(write, text):
+    with open_sheet(write(text), None, ()) as sheet:
+        assert (*sheet.numbers("a"), *sheet.numbers("b")) == (1200, 0.5)
 
 
 def test_a_saved_model_answers_the_same(model, visits, tmp_path):

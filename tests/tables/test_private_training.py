@@ -58,7 +58,7 @@ def test_the_rows_reach_the_model_only_through_the_noisy_sums(visits, monkeypatc
     monkeypatch.setattr(private.Curator, "totals", lambda *_: answers.pop(0))
     other = {"seconds": ["rare", ""], "depth": [1e12, -3], "ad": [1, 2], "clicked": [1, None]}
     other = pd.DataFrame(other | {"installed": "?", "user": "ann"})
-    tables.train(other, "clicked", epsilon=8).save(tmp_path / "b")
+    tables.train(other, "clicked", epsilon=8, person="user").save(tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
@@ -69,7 +69,7 @@ def test_the_person_is_found_and_their_many_rows_count_once(visits):
     assert "each 'user'" in model.guarantee
     assert model.predict(visits(500, 2, "Z"))["clicked probability"].mean() < 0.7
     with pytest.raises(InputError, match="have no 'user'"):
-        tables.train(frame.assign(user=None), "clicked", epsilon=8)
+        tables.train(frame.assign(user=None), "clicked", epsilon=8, person="user")
 
 
 def test_one_class_or_none_is_not_refused_since_that_would_tell(visits):

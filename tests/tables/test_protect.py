@@ -125,6 +125,12 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, write, small_batches, monk
     assert peaks[2] < 1.5 * peaks[1]
 
 
+def test_long_rows_far_into_a_file_are_each_read_once(protect, write, small_batches):
+    lines = (f"{row},{'x' * (20_000 if row > 20_000 else 1)}\n" for row in range(23_000))
+    out, _ = protect(write("row,text\n" + "".join(lines)), {"row": "keep"})
+    assert sorted(out["row"].astype(int)) == list(range(23_000))
+
+
 def test_kept_text_stays_text(protect, write):
     cells = ["=1+1", "-5", "-1,5", 'a,"b"\nc', "", "é"]
     path = write(
@@ -158,6 +164,7 @@ def test_a_declared_decimal_comma(protect, write):
         ("a,b\n1.2E+11,2\n", {"a": "hash"}, {}, "was rounded"),
         ('a,b\n1,2\n"secret,2\n3,4\n', {"a": "keep"}, {}, "line 3: a quoted cell"),
         ("a,b\n1,2\nsecret,2,3\n", {"a": "keep"}, {}, "line 3: 3 cells"),
+        ("a,b\nx,2\nTotal,2\n", {"b": NOISE}, {}, "line 3: the last row looks like a total"),
         ("a,b\n", {"a": NOISE, "b": "hash"}, {}, "no rows"),
     ],
 )

@@ -86,6 +86,8 @@ def train(
         f"On {report.held_out_rows:,} held-out rows, each fifth scored by a model of the rest:",
     )
     say(f"Wrote {output}, from {len(lesson.examples):,} rows of {len(model.card.inputs)} columns.")
+    if model.card.person:
+        say(f"{model.card.person} names the person, so nothing is predicted from it.")
     say(model.guarantee)
     if privacy:
         say(NOT_PRIVATE)

@@ -18,6 +18,7 @@ from hushrec.errors import InputError
 LIST_MARK = "\x1f"
 """Stands before each element of a cell that was a real list in its source."""
 _CELLS_AT_ONCE = 500_000
+_MEMORY_LIMITS = (64, 256, 1024, 4096, 16384)
 
 
 @dataclass(frozen=True)
@@ -72,25 +73,42 @@ class Table:
         parameters = scan.parameters | {"header": scan.header, "last": scan.last_row or ""}
         if "parallel" in parameters:
             parameters["parallel"] = False
-            # DuckDB keeps what it has read of a text file until it meets this limit.
-            self._database.execute(f"SET memory_limit = '{64 + len(columns) // 2}MB'")
         start, ended = 0, scan.last_row is None
-        vectors = max(1, _CELLS_AT_ONCE // 2048 // (len(expressions) + 2))  # DuckDB's unit of rows
         try:
-            result = self._database.execute(query, parameters)
-            while len(frame := result.fetch_df_chunk(vectors)):
-                data, last, *values = (np.asarray(column) for _, column in frame.items())
+            for data, last, *values in self._batches(query, parameters, len(expressions) + 2):
                 if scan.last_row is not None:
                     data, ended = data & ~last, bool(last[-1])
                 kept = values if data.all() else [column[data] for column in values]
                 yield start + np.flatnonzero(data), kept
-                start += len(frame)
+                start += len(data)
         except (duckdb.OutOfMemoryException, duckdb.IOException):
             raise
         except duckdb.Error:
             ended = False
         if not ended:
             raise self._malformed()
+
+    def _batches(
+        self, query: str, parameters: dict[str, Any], width: int
+    ) -> Iterator[list[NDArray[Any]]]:
+        """DuckDB keeps what it has read until it meets its memory limit, so that starts low.
+
+        Long rows or large row groups need more, and the query then goes on under a higher one.
+        """
+        done, vectors = 0, max(1, _CELLS_AT_ONCE // 2048 // width)  # DuckDB's unit of rows
+        for megabytes in _MEMORY_LIMITS:
+            try:
+                self._database.execute(f"SET memory_limit = '{megabytes}MB'")
+                offset = f" OFFSET {done}" if done else ""
+                result = self._database.execute(query + offset, parameters)
+                while len(frame := result.fetch_df_chunk(vectors)):
+                    done += len(frame)
+                    yield [np.asarray(column) for _, column in frame.items()]
+                return
+            except duckdb.Error as error:
+                # In the middle of a result, it comes wrapped in an error of another class.
+                if megabytes == _MEMORY_LIMITS[-1] or "Out of Memory Error" not in str(error):
+                    raise
 
     def _malformed(self) -> InputError:
         fault = self._scan.fault() or "some row is malformed; export the file again"

@@ -17,7 +17,7 @@ from hushrec.tables.meaning import person_column
 from hushrec.tables.protecting import protect
 from hushrec.tables.results import Report, Result
 from hushrec.tables.schema import Drop, Hash, Keep, Schema, SchemaSource, Treatment
-from hushrec.tables.training import Lesson, Names, fifth_of
+from hushrec.tables.training import Lesson, Names, Options, fifth_of
 
 _ROW = "hushrec row"
 
@@ -55,13 +55,10 @@ def compare(
         with TemporaryDirectory(prefix="hushrec-") as folder:
             protect(frame, path := Path(folder, "table.csv"), treated, key=Key.new())
             written = pd.read_csv(path, dtype=str, keep_default_na=False)
-        rows = written.pop(_ROW).to_numpy(int)
-        written = written.iloc[np.argsort(rows)]
-        lesson = Lesson.read(
-            written,
-            names,
-            {"positive": positive, "seed": seed, "person": person if person in written else ""},
-        )
+        rows = written[_ROW].to_numpy(int)
+        options = Options(positive=positive, seed=seed, drop=_ROW)
+        options["person"] = person if person in written else ""
+        lesson = Lesson.read(written.iloc[np.argsort(rows)], names, options)
         results += _results(lesson, table, np.sort(rows), held, truth)
     return Report.of(results, int(held.sum()))
 

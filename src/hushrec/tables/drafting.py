@@ -3,12 +3,13 @@
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from hushrec.data.cells import parse_flag, parse_number
+from hushrec.data.cells import parse_flag
 from hushrec.data.read_table import Format, read_table
 from hushrec.data.table import tidy
 from hushrec.privacy.budget import DEFAULT_EPSILON
-from hushrec.tables.meaning import is_missing, person_column
+from hushrec.tables.meaning import decimal_marks, is_missing, is_number, person_column
 
 _HEAD = f"""\
 # A column is dropped until you give it a treatment: hash, noise, randomise or keep.
@@ -27,28 +28,36 @@ def draft_schema(source: Any, *, form: Format | None = None) -> str:
     """TOML in which the person is hashed, and each other column is dropped, with a suggestion."""
     with read_table(source, form or Format(), streamed=True) as table:
         header = table.header
-        _, cells = next(table.stream([f"c{at}" for at in range(len(header))]))
+        batches = table.stream([f"c{at}" for at in range(len(header))])
+        cells = next((cells for _, cells in batches), [np.empty(0)] * len(header))
+    texts = [{tidy(cell) for cell in column if not is_missing(tidy(cell))} for column in cells]
     person = person_column(table.name, header, None, "")
+    if person is not None and _are_flags(texts[person]):
+        person = None
+    numbers = [text for column in texts if all(map(is_number, column)) for text in column]
+    mark = 'decimal = ","\n' if decimal_marks(numbers) == {","} else ""
     whose = _NOBODY
     if person is not None:
         whose = f"person = {_quoted(header[person])}\nmax_rows = 5  # later rows are left out\n"
     lines = [
         f'{_quoted(name)} = "hash"'
         if at == person
-        else f'{_quoted(name)} = "drop"  # or {_suggestion({tidy(c) for c in cells[at]})}'
+        else f'{_quoted(name)} = "drop"  # or {_suggestion(texts[at])}'
         for at, name in enumerate(header)
         if name and header.count(name) == 1
     ]
-    return "\n".join([_HEAD + whose, "[columns]", *lines, ""])
+    return "\n".join([_HEAD + mark + whose, "[columns]", *lines, ""])
+
+
+def _are_flags(texts: set[str]) -> bool:
+    return bool(texts) and all(parse_flag(text) is not None for text in texts)
 
 
 def _suggestion(texts: set[str]) -> str:
-    filled = [text for text in texts if not is_missing(text)]
-    if filled and all(parse_flag(text) is not None for text in filled):
+    if _are_flags(texts):
         return '{ treatment = "randomise", values = [false, true] }'
-    for decimal in ".,":
-        if filled and all(abs(parse_number(text, decimal)) >= 0 for text in filled):
-            return '{ treatment = "noise", low = ?, high = ? }'
+    if texts and all(map(is_number, texts)):
+        return '{ treatment = "noise", low = ?, high = ? }'
     return '"hash", or { treatment = "randomise", values = [?, ?] }'
 
 

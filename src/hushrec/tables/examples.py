@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
@@ -16,7 +17,15 @@ from hushrec.data.read_table import Format, read_table
 from hushrec.data.table import Table
 from hushrec.data.times import read_times
 from hushrec.errors import InputError
-from hushrec.tables.meaning import id_reader, is_missing, number_of
+from hushrec.tables.meaning import (
+    LAST_ROW_NOT_DATA,
+    TOTALS,
+    decimal_marks,
+    id_reader,
+    is_missing,
+    is_number,
+    number_of,
+)
 
 Kind = Literal["number", "category", "either"]
 Values = Floats | Labels
@@ -68,6 +77,9 @@ class Sheet:
         self.size = int(self._data.sum())
         if not self.size:
             raise InputError(f"{table.name}: there are no rows under the header; export it again")
+        last = int(np.flatnonzero(self._data)[-1])
+        if table.cell(last, 0).strip("' ").lower() in TOTALS:
+            raise table.error(last, LAST_ROW_NOT_DATA)
 
     def place(self, name: str, option: str = "it") -> int:
         return place_of(self.table.name, self.table.header, name, option)
@@ -81,13 +93,21 @@ class Sheet:
         return self._labels[place]
 
     def kind_of(self, name: str) -> Kind:
-        """A column that is nine tenths numbers is one of numbers, so that a slip is refused."""
+        """A column that is mostly numbers is one of numbers, so that a slip in it is refused."""
+        sample = self._sample(name)
+        return "number" if 2 * sum(map(is_number, sample)) > len(sample) - 1 else "category"
+
+    def _sample(self, name: str) -> list[str]:
         labels = self.labels(name)
-        sample = [labels.values[code] for code in labels.codes[:: self.size // 2000 + 1].tolist()]
-        filled = [text for text in sample if not is_missing(text)]
-        filled = filled or [text for text in labels.values[:2000] if not is_missing(text)]
-        numbers = [any(abs(parse_number(text, mark)) >= 0 for mark in ".,") for text in filled]
-        return "number" if sum(numbers) >= 0.9 * len(numbers) else "category"
+        rows = np.flatnonzero(~labels.apply(is_missing))
+        return [labels[row] for row in rows[:: len(rows) // 1000 + 1]]
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks that the file's columns of numbers are seen to use."""
+        names = [name for name in self.table.header if name and self.table.header.count(name) == 1]
+        numbers = (name for name in names if self.kind_of(name) == "number")
+        return decimal_marks(text for name in numbers for text in self._sample(name))
 
     def values(self, column: Input) -> Values:
         if column.kind == "number":
@@ -97,27 +117,39 @@ class Sheet:
         return self._cells(column.name)
 
     def numbers(self, name: str) -> Floats:
-        """Unless one is declared, the decimal mark is the one that fits the whole column."""
+        """Unless one is declared, the decimal mark is the one that fits the column, or the file."""
         labels = self.labels(name)
         filled = np.array([not is_missing(text) for text in labels.values])
-        has_comma = "," in "".join(labels.values)
-        marks = self._decimal or (".," if has_comma else ".")
-        readings = [np.array([parse_number(t, mark) for t in labels.values]) for mark in marks]
-        best = min(readings, key=lambda read: int((filled & np.isnan(read)).sum()))
+
+        def read(mark: str) -> Floats:
+            return np.array([parse_number(text, mark) for text in labels.values])
+
+        mark = self._decimal or self._mark_of(name)
+        numbers = read(mark or ".")
         problem = "is not a number; correct it, or give --category for a column of codes"
-        self._refuse((filled & np.isnan(best))[labels.codes], name, problem)
-        if len(readings) == 2 and not np.isnan(np.add(*readings)[filled]).any():
-            differ = filled & (readings[0] != readings[1])
-            self._refuse(differ[labels.codes], name, "can be read two ways; give --decimal . or ,")
-        return np.asarray(best[labels.codes])
+        self._refuse((filled & np.isnan(numbers))[labels.codes], name, problem)
+        if mark is None:
+            two_ways = filled & (numbers != read(","))
+            self._refuse(
+                two_ways[labels.codes], name, "can be read two ways; give --decimal . or ,"
+            )
+        return np.asarray(numbers[labels.codes])
+
+    def _mark_of(self, name: str) -> str | None:
+        values = self.labels(name).values
+        marked = [text for text in values if "." in text or "," in text]
+        marks = decimal_marks(marked[:: len(marked) // 1000 + 1]) or decimal_marks(marked)
+        if marked and not marks:
+            marks = self._marks
+        if len(marks) == 1:
+            return next(iter(marks))
+        return None if "," in "".join(marked) else "."
 
     def _cells(self, name: str) -> Labels:
         """Numbers in one spelling, and categories in theirs. No cell bears on another."""
         labels = self.labels(name)
         if self._decimal is None:
-            commas = labels.apply(
-                lambda text: "," in text and any(abs(parse_number(text, m)) >= 0 for m in ".,")
-            )
+            commas = labels.apply(lambda text: "," in text and is_number(text))
             self._refuse(commas, name, "has a comma; give --decimal , or --decimal .")
 
         def read(text: str) -> str:

@@ -1,19 +1,33 @@
 """What every table tool agrees on: which cells are empty, and which column names the person."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from hushrec.data.cells import clean_id, id_damage, parse_number
 from hushrec.data.layouts import GENERIC
 from hushrec.data.names import place_of, plain
 from hushrec.data.table import tidy
 
+TOTALS = ("total", "totals", "total:", "grand total", "sum", "```")
+LAST_ROW_NOT_DATA = (
+    "the last row looks like a total or a footer; remove it, or move it up if it is data"
+)
 _NO_NUMBER = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", r"\n"))
 
 
 def is_missing(text: str) -> bool:
     """Whether this stands for an empty cell, in a column of numbers."""
     return text.lower() in _NO_NUMBER
+
+
+def is_number(text: str) -> bool:
+    return any(not math.isnan(parse_number(text, mark)) for mark in ".,")
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The marks that some of these need: 0.5 needs a point, and 1.200 could have either."""
+    readable = ([m for m in ".," if not math.isnan(parse_number(text, m))] for text in texts)
+    return {marks[0] for marks in readable if len(marks) == 1}
 
 
 def number_of(text: str, decimal: str | None) -> float:

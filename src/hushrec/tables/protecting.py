@@ -18,11 +18,20 @@ from hushrec.data.read_table import Format, read_table
 from hushrec.data.table import Table
 from hushrec.errors import InputError
 from hushrec.tables.key import Key
-from hushrec.tables.meaning import person_column
+from hushrec.tables.meaning import LAST_ROW_NOT_DATA, TOTALS, person_column
 from hushrec.tables.piles import Lines, first_of_each, in_key_order
 from hushrec.tables.protection import Protection, Treated, named, statement
 from hushrec.tables.schema import Drop, Hash, Noise, Randomise, Schema, SchemaSource
-from hushrec.tables.treatments import Column, Hasher, Keeper, Noiser, Randomiser, Treater
+from hushrec.tables.treatments import (
+    Column,
+    Hasher,
+    Keeper,
+    Noiser,
+    Randomiser,
+    Rows,
+    Texts,
+    Treater,
+)
 
 
 def protect(
@@ -125,7 +134,11 @@ class _Job:
         person = None if self._schema.max_rows is None else self._person
         expressions += [] if person is None else [f"c{person}"]
         salt = secrets.token_urlsafe(12)
-        for rows, values in self._table.stream(expressions):
+        total = None  # it would be one more row that everyone bears on
+        for rows, values in self._table.stream([*expressions, f"lower(c0) IN {TOTALS}"]):
+            is_total = values.pop()
+            if len(rows):
+                total = int(rows[-1]) if is_total[-1] else None
             self._counts["rows read"] += len(rows)
             keys = np.zeros(len(rows), np.uint64)
             if person is not None:
@@ -135,15 +148,20 @@ class _Job:
                 keys = pd.util.hash_array(ids[known], hash_key=salt, categorize=False)
                 if not known.all():
                     rows, values = rows[known], [value[known] for value in values]
-            unused = iter(values)
-            cells = [
-                treater(rows, *(next(unused) for _ in treater.expressions)).tolist()
-                for treater in self._treaters.values()
-            ]
-            if len(cells) == 1:  # an empty line would not be a row
-                cells = [[cell or '""' for cell in cells[0]]]
-            lines = list(map(",".join, zip(*cells, strict=True)))
-            yield keys, np.array(lines, object)
+            yield keys, self._treated(rows, values)
+        if total is not None:
+            raise self._table.error(total, LAST_ROW_NOT_DATA)
+
+    def _treated(self, rows: Rows, values: list[Texts]) -> Texts:
+        unused = iter(values)
+        cells = [
+            treater(rows, *(next(unused) for _ in treater.expressions)).tolist()
+            for treater in self._treaters.values()
+        ]
+        if len(cells) == 1:  # an empty line would not be a row
+            cells = [[cell or '""' for cell in cells[0]]]
+        lines = list(map(",".join, zip(*cells, strict=True)))
+        return np.array(lines, object)
 
     def report(self) -> Protection:
         schema, places = self._schema, {column.place for column in self._columns.values()}

@@ -73,6 +73,12 @@ class Lesson:
                 _card(sheet, names, options) if base is None else _same_card(base, names, options)
             )
             examples = sheet.examples(card.inputs, card.targets, card.person)
+        guessed = card.person and base is None and options.get("person") is None
+        if guessed and len(np.unique(examples.person)) < min(10, len(examples) / 2):
+            raise InputError(
+                f"{card.person!r} is named like a column of people, but has few values; give"
+                f" --person {card.person!r} if it is one, or else --person ''"
+            )
         if privacy is not None and (examples.person < 0).any():
             raise InputError(
                 f"some rows have no {card.person!r}, so ε cannot be for each person; fill them in,"
