@@ -21,6 +21,11 @@ PARTS = (
     "tokens",
     "cohorts",
     "tables",
+    "choosing",
+    "audits",
+    "scale",
+    "endurance",
+    "peers",
 )
 
 

@@ -43,9 +43,9 @@ def measure(data: Path | None, scratch: Path) -> Iterator[tuple[str, str]]:
     yield from _served(scratch, usual)
     if data:
         folder = data / "ml-100k"
-        for model in "neighbours", "ratings":
+        for model, askers in ("neighbours", MEMBERS), ("ratings", None):
             files = (hushrec.read_events(folder / f"{part}.csv.gz") for part in ("train", "test"))
-            found = hushrec.evaluate(*files, mode="encrypted", model=model, askers=MEMBERS)
+            found = hushrec.evaluate(*files, mode="encrypted", model=model, askers=askers)
             error = f", MAE {found.mae:.3f}" if found.mae else ""
             yield f"ml-100k, {model}, {found.users} askers", f"nDCG@20 {found.ndcg:.3f}{error}"
 

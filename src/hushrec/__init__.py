@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hushrec.api import evaluate, load, refresh, train
+    from hushrec.auditing import audit
+    from hushrec.comparing import compare
     from hushrec.data.catalog import Catalog, Item
     from hushrec.data.events import Events
     from hushrec.data.read_catalog import read_catalog
@@ -43,6 +45,8 @@ __all__ = [
     "UnavailableError",
     "VerificationError",
     "Visitor",
+    "audit",
+    "compare",
     "evaluate",
     "load",
     "read_catalog",
@@ -52,6 +56,8 @@ __all__ = [
 ]
 _HOMES = {
     "api": ("evaluate", "load", "refresh", "train"),
+    "auditing": ("audit",),
+    "comparing": ("compare",),
     "data.catalog": ("Catalog", "Item"),
     "data.events": ("Events",),
     "data.read_catalog": ("read_catalog",),

@@ -8,7 +8,9 @@ import typer
 import hushrec
 from hushrec import progress
 from hushrec.cli import (
+    audit,
     calls,
+    compare,
     demo,
     ledger,
     lists,
@@ -35,6 +37,8 @@ for _command in (
     lists.recommend,
     lists.similar,
     training.evaluate,
+    compare.compare,
+    audit.audit,
     training.refresh,
     lists.export,
     parties.init,

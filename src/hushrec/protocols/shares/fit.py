@@ -11,12 +11,14 @@ from hushrec.data.catalog import Catalog
 from hushrec.models import content
 from hushrec.models.ease import regress
 from hushrec.models.popular import from_popularity
-from hushrec.models.sparse import compact, spread, strongest
+from hushrec.models.sparse import compact, scaled, spread, strongest
 from hushrec.models.text import common_terms
 from hushrec.models.weights import Weights
 from hushrec.protocols.shares import pooling
 from hushrec.protocols.shares.denoise import Matrix, Pairs, Text, denoise
 from hushrec.protocols.shares.release import Release
+
+_RECUTS = 3
 
 
 def fit_releases(releases: Sequence[Release], catalog: Catalog, *, text: bool = True) -> Weights:
@@ -51,12 +53,24 @@ def _fit_pairs(
 
 
 def _with_people(popular: Weights, working_set: NDArray[np.intp], dense: Matrix) -> Weights:
-    """Take popularity out of each row before cutting it, so that the cut loses none of that."""
-    popularity = popular.popularity[working_set].astype(float)
-    others = np.maximum(popularity @ popularity - popularity**2, 1e-30)
-    slope = np.maximum(dense @ popularity / others, 0)
-    dense -= np.outer(slope, popularity)
-    np.fill_diagonal(dense, 0)
+    """Cut each row to the weights that matter most, and let popularity stand in for the others.
+
+    An error counts by how popular its item is, since those are the items that compete for a list.
+    """
+    popularity = popular.popularity[working_set]
+    popularity = popularity / (top := max(float(popularity.max()), 1e-30))
+    stress, cut = np.sqrt(popularity) + np.float32(1e-6), ~np.eye(len(dense), dtype=bool)
+    for _ in range(_RECUTS):
+        fitted = cut @ popularity**3
+        slope = np.maximum((dense * cut) @ popularity**2 / np.maximum(fitted, 1e-30), 0)
+        rest = (dense - np.outer(slope, popularity)) * stress
+        np.fill_diagonal(rest, 0)
+        kept = strongest(rest)
+        if kept.nnz >= len(dense) * (len(dense) - 1):
+            break
+        cut = ~np.eye(len(dense), dtype=bool)
+        cut[kept.nonzero()] = False
     lean = np.zeros_like(popular.lean)
-    lean[working_set] = slope
-    return replace(popular, people=spread(strongest(dense), working_set, len(lean)), lean=lean)
+    lean[working_set] = slope / top
+    people = spread(scaled(kept, columns=1 / stress), working_set, len(lean))
+    return replace(popular, people=people, lean=lean)
