@@ -125,10 +125,10 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, write, small_batches, monk
     assert peaks[2] < 1.5 * peaks[1]
 
 
-def test_long_rows_far_into_a_file_are_each_read_once(protect, write, small_batches):
-    lines = (f"{row},{'x' * (20_000 if row > 20_000 else 1)}\n" for row in range(23_000))
+def test_long_rows_far_into_a_file_are_each_read_once(protect, write):
+    lines = (f"{row},{'x' * (40_000 if row > 398_000 else 1)}\n" for row in range(400_000))
     out, _ = protect(write("row,text\n" + "".join(lines)), {"row": "keep"})
-    assert sorted(out["row"].astype(int)) == list(range(23_000))
+    assert np.array_equal(np.sort(out["row"].astype(int)), np.arange(400_000))
 
 
 def test_kept_text_stays_text(protect, write):

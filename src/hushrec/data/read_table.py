@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -75,7 +75,8 @@ def read_table(
                 scan = _scan_file(name, pieces, form, expected, copy, db)
             else:
                 scan = scan_frame(source, copy, db)
-            yield Table(name, db, scan)
+            with closing(Table(name, db, scan)) as table:
+                yield table
         except duckdb.Error as error:
             # DuckDB's own message may quote a person's row.
             raise InputError(

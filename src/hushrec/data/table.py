@@ -5,7 +5,9 @@ Nothing that a user wrote becomes SQL: columns go by number, and values are boun
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import duckdb
@@ -47,6 +49,11 @@ class Table:
         self.header = [name.strip() for name in scan.header]
         self._database = database
         self._scan = scan
+        self._reader = ThreadPoolExecutor(1)  # starts no thread unless the table is streamed
+
+    def close(self) -> None:
+        """Wait for any reading ahead, which must end before the database does."""
+        self._reader.shutdown()
 
     def load(self, columns: Iterable[int]) -> Mask:
         """Read `columns`, and tell which rows are data: not empty, and not the header again."""
@@ -74,8 +81,12 @@ class Table:
         if "parallel" in parameters:
             parameters["parallel"] = False
         start, ended = 0, scan.last_row is None
+        fetch = partial(next, self._batches(query, parameters, len(expressions) + 2), [])
+        coming = self._reader.submit(fetch)
         try:
-            for data, last, *values in self._batches(query, parameters, len(expressions) + 2):
+            while batch := coming.result():
+                coming = self._reader.submit(fetch)
+                data, last, *values = batch
                 if scan.last_row is not None:
                     data, ended = data & ~last, bool(last[-1])
                 kept = values if data.all() else [column[data] for column in values]

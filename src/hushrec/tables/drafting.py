@@ -29,7 +29,7 @@ def draft_schema(source: Any, *, form: Format | None = None) -> str:
     with read_table(source, form or Format(), streamed=True) as table:
         header = table.header
         batches = table.stream([f"c{at}" for at in range(len(header))])
-        cells = next((cells for _, cells in batches), [np.empty(0)] * len(header))
+        cells = next((cells for _, cells in batches), [np.empty(0, object)] * len(header))
     texts = [{tidy(cell) for cell in column if not is_missing(tidy(cell))} for column in cells]
     person = person_column(table.name, header, None, "")
     if person is not None and _are_flags(texts[person]):

@@ -46,7 +46,8 @@ def fit(columns: list[Values], outcomes: Floats, base: Ensemble | None, seed: in
             assert not isinstance(earlier, Numbers)
             summaries.append(Categories.of(values, outcomes, earlier))
         else:
-            summaries.append(Numbers.of(np.append(values, made_up[at : at + 1]), weights))  # type: ignore[arg-type]
+            both = np.append(values, np.asarray(made_up[at])) if made_up else values
+            summaries.append(Numbers.of(both, weights))
     rows = encode(summaries, columns, outcomes)
     if base is not None:
         rows = np.concatenate([rows, encode(summaries, made_up)])
