@@ -9,7 +9,7 @@ from hushrec.data.alignment import as_histories
 from hushrec.data.catalog import Catalog
 from hushrec.errors import InputError
 from hushrec.evaluation import report
-from hushrec.evaluation.splits import sample, split
+from hushrec.evaluation.splits import sample, split_as
 from hushrec.models import file
 from hushrec.models.model import Model
 from hushrec.models.query import Query
@@ -64,12 +64,14 @@ def evaluate(
     *,
     mode: str = DEFAULT_MODE,
     n: int = 20,
+    split: str | None = None,
     seed: int = 0,
     askers: int | None = None,
     **options: Unpack[Options],
 ) -> report.Evaluation:
     """Score popularity, the exact model and `mode` on `test`, or on a fifth of each history.
 
+    That fifth is a random one, or with `split="time"` the latest.
     `askers` scores only a sample of the users, as the encrypted mode always does.
     The figures come from the events as they are, and are not themselves private.
     """
@@ -80,9 +82,11 @@ def evaluate(
         raise InputError("a base model has seen the held-out items, so --base does not apply")
     if askers is not None and askers < 1:
         raise InputError(f"askers is {askers}: give a whole number, 1 or more")
+    if split is not None and test is not None:
+        raise InputError("--test gives the held-out items, so --split does not apply; drop one")
     histories = as_histories(events, settings.catalog)
     known, held = (
-        split(histories, seed)
+        split_as(split or "random", histories, seed)[1:]
         if test is None
         else (histories, as_histories(test, settings.catalog))
     )

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 ONE_PROCESS = "All three nodes ran in this process: that protects the model, not the events file."
 _OUTSIZED_SHOWN = 10
+Seed = Annotated[int, Option(metavar="N", help="Picks the split, never the noise.")]
 
 
 @grouped
@@ -104,7 +105,10 @@ def evaluate(
     test: Annotated[
         Path | None, Option(metavar="EVENTS", help="Test on these, not on a held-out fifth.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Picks the split, never the noise.")] = 0,
+    split: Annotated[
+        str | None, Option(metavar="HOW", help="random, or time for each user's latest fifth.")
+    ] = None,
+    seed: Seed = 0,
     askers: Annotated[int | None, Option(metavar="N", help="Score only N of the users.")] = None,
     n: Count = 20,
     json: Json = False,
@@ -115,7 +119,7 @@ def evaluate(
     held_out = None if test is None else reading.events(test, catalog)
     options = training.options(catalog)
     evaluation = hushrec.evaluate(
-        events, held_out, mode=training.mode, n=n, seed=seed, askers=askers, **options
+        events, held_out, mode=training.mode, n=n, split=split, seed=seed, askers=askers, **options
     )
     if json:
         print_json(evaluation)

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
@@ -22,7 +24,20 @@ class Quality(msgspec.Struct, frozen=True):
     users: int
 
 
+class Scores(NamedTuple):
+    """One figure for each user who has held-out items, in the order of their ids."""
+
+    ndcg: NDArray[np.float64]
+    recall: NDArray[np.float64]
+    items_shown: int
+
+
 def measure(model: Model, train: Histories, test: Histories, n: int) -> Quality:
+    ndcg, recall, shown = score(model, train, test, n)
+    return Quality(float(ndcg.mean()), float(recall.mean()), shown, len(ndcg))
+
+
+def score(model: Model, train: Histories, test: Histories, n: int) -> Scores:
     """Rank for each user's `train` history. One who has none gets the popular list."""
     relevant = _items_by_user(test)
     if not relevant:
@@ -33,13 +48,13 @@ def measure(model: Model, train: Histories, test: Histories, n: int) -> Quality:
     popular = [result.item for result in model.recommend([], n)]
     lists.update(dict.fromkeys(relevant.keys() - set(train.users), popular))
     discounts = (1 / np.log2(np.arange(min(n, len(model.catalog) + len(test.items))) + 2)).tolist()
-    ndcg = recall = 0.0
+    ndcg, recall = [], []
     for user, items in relevant.items():
         gains = [gain for gain, item in zip(discounts, lists[user], strict=False) if item in items]
-        ndcg += sum(gains) / sum(discounts[: len(items)])
-        recall += len(gains) / len(items)
+        ndcg.append(sum(gains) / sum(discounts[: len(items)]))
+        recall.append(len(gains) / len(items))
     shown = {item for user in relevant for item in lists[user]}
-    return Quality(ndcg / len(relevant), recall / len(relevant), len(shown), len(relevant))
+    return Scores(np.array(ndcg), np.array(recall), len(shown))
 
 
 def rating_error(model: Model, train: Histories, test: Histories) -> float | None:
