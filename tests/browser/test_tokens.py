@@ -55,6 +55,7 @@ def test_a_wallet_shows_keeps_and_accepts_as_in_python(page, holder):
             wallet.accept(friend.offer())
             wallet.remove("shop", steps[k - 2][1])
         shown += [wallet.show(at, "registered", friends=at == "club") for at in ("shop", "club")]
+        shown.append(wallet.show("shop", "newest", friends=True))
     body = """const wallet = m.emptyWallet(), shown = [];
         v.steps.forEach(([token, item], k) => {
             m.keep(wallet, [token, "shop", item]);
@@ -62,6 +63,7 @@ def test_a_wallet_shows_keeps_and_accepts_as_in_python(page, holder):
             if (k % 100 === 5) m.remove(wallet, "shop", v.steps[k - 2][1]);
             for (const at of ["shop", "club"])
                 shown.push(m.show(wallet, at, "registered", at === "club"));
+            shown.push(m.show(wallet, "shop", "newest", true));
         });
         const draws = [0, 1].map(() => m.show(wallet, "shop", "anonymous", false));
         return [wallet, shown, draws, m.offer(wallet)];"""

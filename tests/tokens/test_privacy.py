@@ -3,16 +3,19 @@
 from contextlib import closing
 
 import msgspec
+import numpy as np
 import pytest
 import sqlalchemy as sql
 from networks import eventually
 from tokens.vendors import IDS, Owner, Vendors, readers, shelves
 
+import hushrec
 from hushrec.errors import DeniedError, InputError, NotFoundError, RefusedError
 from hushrec.modes.tokens import forms, importing
 from hushrec.modes.tokens.client import TokenDevice
 from hushrec.modes.tokens.group import Peers
 from hushrec.modes.tokens.vendor import Vendor
+from hushrec.protocols.tokens.collections import Visits
 from hushrec.protocols.tokens.edition import Copy, Edition
 from hushrec.protocols.tokens.tokens import SHOWN, pack
 from hushrec.site.site import Site
@@ -124,6 +127,12 @@ def test_what_is_stored_does_not_depend_on_who_exchanged_or_in_which_order(vendo
     def earlier_snapshots():
         return sum(path.stat().st_size for path in vendor.home.folder.glob("*-wal"))
 
+    def writers():
+        with closing(vendor.home.open_database()) as database, database.reading() as tx:
+            return tx.exec_driver_sql("SELECT count(DISTINCT xmin::text) FROM token_items").scalar()
+
+    if vendor.home.settings.database:
+        eventually(lambda: writers() == 1)
     borrow(vendor, "cy@example.org", "d1")
     eventually(lambda: not earlier_snapshots(), seconds=10)
 
@@ -199,3 +208,53 @@ def test_bad_requests_are_refused_with_their_cause(vendors):
     for route in "tickets", "imports", "group/leave":
         with pytest.raises(DeniedError, match="API key"):
             vendor.call("POST", f"/v1/tokens/{route}", {})
+
+
+def test_a_site_learns_from_devices_what_it_would_from_an_import(vendors):
+    ids = [f"z{k}" for k in range(20)]
+    live, imported = (vendors.start(name).stock(ids=ids) for name in ("live", "imported"))
+    for reader in range(20):
+        borrow(live, f"reader {reader}", *ids)
+    importing.send(
+        imported.line, ids, Visits(np.full(20, 20, "i4"), np.tile(np.arange(20, dtype="i4"), 20))
+    )
+
+    def pairs(vendor):
+        return [
+            np.count_nonzero(np.frombuffer(row[4], "<u4"))
+            for row in rows(vendor.home)["token_items"]
+        ]
+
+    assert (min(pairs(imported)), max(pairs(imported))) == (16, 19)
+    eventually(lambda: pairs(live) == pairs(imported), seconds=10)
+
+
+def test_a_held_collection_cannot_be_refilled_to_repeat_nor_read_by_asking_for_people(vendors):
+    filler = [f"z{k}" for k in range(256)]
+    vendor = vendors.start("refill", user_collections="vendor", ranking="vendor")
+    vendor.stock("a", ids=IDS + filler)
+    with TokenDevice() as device:
+        ann, eve = (vendor.visit(device, user) for user in ("ann", "eve"))
+        ann.consent("Ann", ["z7"])
+        eve.consent("Eve")
+        assert eve.people("z7") == []
+        assert eve.exchange("b1") == "counted"
+        eve.consent("Eve", filler)
+        assert eve.exchange("b1") == "limit"
+
+
+def test_a_refusal_spoils_neither_the_catalog_nor_the_days_card(vendors):
+    supplier = vendors.start("wholesale").stock("c")
+    with pytest.raises(hushrec.RefusedError):
+        importing.send(
+            supplier.line, ["secret"], Visits(*np.array([[1], [0]], "i4")), public_items=True
+        )
+    assert supplier.status().items == len(IDS)
+    shop = vendors.start("corner", item_collections="supplier").stock(ids=[*IDS, "own"])
+    supplier.join(shop, route="supplied")
+    shop.join(supplier)
+    with TokenDevice() as device:
+        visit = shop.visit(device, "ann")
+        with pytest.raises(hushrec.HushrecError, match="supplier's catalog"):
+            visit.exchange("own")
+        assert visit.exchange("c1") == "counted"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, get_args
 
 import msgspec
 import numpy as np
@@ -24,6 +24,7 @@ from hushrec.site.promotions import Promotions
 from hushrec.store.documents import read_document, write_document
 
 _PATIENCE, _FRESH = 30, 300  # seconds. A busy vendor has a new edition far more often
+_LONGEST_LIST = 1000
 
 
 class TokenDevice:
@@ -47,12 +48,12 @@ class TokenDevice:
         url: str,
         *,
         ticket: Callable[[], str] | None = None,
-        showing: Showing = "registered",
+        showing: Showing = "newest",
         pins: Source | None = None,
     ) -> "Visit":
         """`ticket` fetches one from the host. `pins` is for a vendor with its own certificate."""
-        if showing not in ("registered", "anonymous"):
-            raise InputError('showing is "registered" or "anonymous"')
+        if showing not in get_args(Showing):
+            raise InputError('showing is "newest", "registered" or "anonymous"')
         if not (ticket is None or callable(ticket)):
             raise InputError("a ticket lasts a day, so give a function that fetches one")
         certificate = read_pins(pins, url).party.certificate if pins else ""
@@ -139,8 +140,8 @@ class Visit:
         if self._held:
             return _results(self._as_person("list", wish, ItemList))
         wish["tokens"] = pack(tokens, KEPT)
-        if not query.include_seen and not self.terms.readable:
-            wish |= {"n": query.offset + n + KEPT, "offset": 0}  # to drop the seen ones here
+        if not query.include_seen:  # the vendor cannot tell what every token stands for
+            wish |= {"n": min(query.offset + n + KEPT, _LONGEST_LIST), "offset": 0}
         results = _results(self._line.call("POST", "/v1/tokens/list", wish, reply=ItemList))
         own = {item for _, item in met}
         start = query.offset - wish.get("offset", 0)

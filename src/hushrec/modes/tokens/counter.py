@@ -13,6 +13,7 @@ from hushrec.site.site import Site
 from hushrec.store import facts
 
 _REST = 10  # times as long as the last edition took, before the next is made
+_REST_OF_REWRITE = 100  # likewise, for writing every row
 
 
 class Counter:
@@ -28,6 +29,9 @@ class Counter:
             self._published = None if self.collections.keyed else editions.own(tx)
         self._stored, self._next_edition = len(self.collections.rows), 0.0
         self._unsaved: Edition | None = None
+        # PostgreSQL marks each row with the transaction that wrote it, which shows the items that
+        # changed together. So every row is written anew, as often as that stays cheap.
+        self._marked, self._next_rewrite = not self._sqlite, 0.0
 
     def add(self, items: Iterable[str]) -> None:
         with self._turn:
@@ -44,14 +48,17 @@ class Counter:
             own = int(self.collections.counts.own[row])
             return own if self._published is None else self._published.drawn(row, own)
 
+    def check_import(self, *, again: bool) -> None:
+        if self._imported and not again:
+            raise RefusedError(
+                "events were imported before, and the same ones would count twice, which"
+                " defeats the floor; if these are other events, give --again"
+            )
+
     def replay(self, ids: Sequence[str], visits: Visits, *, again: bool) -> int:
         """One snapshot holds all of an import, so a crash keeps all of it or none."""
         with self._turn:
-            if self._imported and not again:
-                raise RefusedError(
-                    "events were imported before, and the same ones would count twice, which"
-                    " defeats the floor; if these are other events, give --again"
-                )
+            self.check_import(again=again)
             exchanges = self.collections.replay(ids, visits)
             self._imported, self._next_edition = True, 0
             self.save()
@@ -64,14 +71,19 @@ class Counter:
             if start >= self._next_edition:
                 self._unsaved = self.collections.edition() or self._unsaved
             edition, size = self._unsaved, len(self.collections.rows)
-            if not (edition or changed.any() or size > self._stored):
+            self._marked |= not self._sqlite and bool(changed.any())
+            whole = self._marked and start >= self._next_rewrite
+            if not (edition or whole or changed.any() or size > self._stored):
                 return
             with self._database.writing() as tx:
-                snapshots.save(tx, self.collections, self._stored)
+                snapshots.save(tx, self.collections, 0 if whole else self._stored)
                 facts.put(tx, "imported", b"yes" if self._imported else b"")
                 if edition:
                     editions.publish(tx, edition)
             changed[:], self._stored, self._unsaved = False, size, None
+            if whole:
+                self._marked = False
+                self._next_rewrite = start + _REST_OF_REWRITE * (time.monotonic() - start)
             if edition:
                 self._published = None if edition.keyed else edition
                 self._next_edition = start + min(_REST * (time.monotonic() - start), 60)

@@ -30,7 +30,6 @@ class Terms(msgspec.Struct):
     item_collections: str
     user_collections: str
     ranking: str
-    readable: bool  # whether it can tell its items from their tokens, as under keyed minting
     group: list[str]  # the addresses of the vendors whose items are its own too
     version: Literal[1] = 1
 

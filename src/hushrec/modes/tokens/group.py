@@ -1,21 +1,25 @@
 """A vendor among others. Each fetches what is newer from every peer, so none is a hub."""
 
 import hmac
+import threading
+from concurrent.futures import Future, wait
 from typing import Annotated
 
 import msgspec
 
 from hushrec.client.transport import Transport
-from hushrec.errors import DeniedError, HushrecError, InputError, NotFoundError, UnavailableError
+from hushrec.errors import DeniedError, InputError, NotFoundError, UnavailableError
 from hushrec.modes.tokens import editions, forms
 from hushrec.protocols.network import Party
 from hushrec.protocols.tokens.edition import Copy
 from hushrec.protocols.tokens.wallet import Token
+from hushrec.site.chores import described
 from hushrec.site.site import Site
 from hushrec.store import facts, ledger
 from hushrec.store.database import Transaction
 
-_PATIENCE = 10  # seconds
+_PATIENCE, _WAITED = 10, 5  # seconds
+_SLOW = "its answer is taking long"
 _Serials = Annotated[dict[str, int], msgspec.Meta(max_length=1000)]
 
 
@@ -25,6 +29,7 @@ class Peers:
         self._kind = site.home.settings.item_collections
         self._keyed = None if self.supplied else site.home.settings.minting == "keyed"
         self.problems: dict[str, str] = {}
+        self._fetching: dict[Party, Future[str]] = {}
         self._lines: dict[Party, Transport] = {}
         with site.database.reading() as tx:
             self.group = _stored(tx)
@@ -89,13 +94,17 @@ class Peers:
         return Copy(vendor, serial, keys, memoryview(edition)).signed(self._home.keys)
 
     def synchronise(self) -> None:
-        """One peer's trouble does not hold up the others."""
-        problems = {}
+        """Each peer has a thread of its own, so that a slow one does not hold up the others."""
         for peer in self.sources:
-            try:
-                self._fetch(peer)
-            except HushrecError as error:
-                problems[peer.name] = str(error)
+            if peer not in self._fetching or self._fetching[peer].done():
+                self._fetching[peer] = Future()
+                threading.Thread(target=self._try, args=(peer,), daemon=True).start()
+        running = {
+            peer.name: self._fetching[peer] for peer in self.sources if peer in self._fetching
+        }
+        wait(running.values(), _WAITED)
+        found = {name: each.result() if each.done() else _SLOW for name, each in running.items()}
+        problems = {name: problem for name, problem in found.items() if problem}
         self.problems = problems
         if problems:
             raise UnavailableError("; ".join(f"{name}: {why}" for name, why in problems.items()))
@@ -106,6 +115,14 @@ class Peers:
         path = f"/v1/tokens/peers/{self._home.party.name}/exchange"
         token: int = self._line(self.sources[0]).call("POST", path, supply, reply=Token)
         return token
+
+    def _try(self, peer: Party) -> None:
+        problem = ""
+        try:
+            self._fetch(peer)
+        except Exception as error:
+            problem = described(error)
+        self._fetching[peer].set_result(problem)
 
     def _fetch(self, peer: Party) -> None:
         line, path = self._line(peer), f"/v1/tokens/peers/{self._home.party.name}/editions"

@@ -1,7 +1,6 @@
 """The item collections in the database. A snapshot rewrites the changed rows, in one transaction.
 
-Rows are overwritten in place: neither an older version nor the order of rows may tell which items
-changed together.
+Neither an older version nor the order of rows may tell which items changed together.
 """
 
 from collections.abc import Iterator
@@ -42,17 +41,20 @@ def load(tx: Transaction, key: bytes, minting: str) -> Collections:
 
 
 def save(tx: Transaction, collections: Collections, stored: int) -> None:
-    """`stored` rows are there already. Clear `changed` once this is committed."""
+    """The first `stored` rows are kept, and updated. Clear `changed` once this is committed."""
     own, slots, totals, changed, _ = collections.counts
     facts.put(tx, "minting", b"keyed" if collections.keyed else b"random")
+    tx.execute(token_items.delete().where(token_items.c.position >= stored))
+
+    def counts(row: int) -> dict[str, object]:
+        used = totals[row] or slots[row].any()
+        return {"total": int(totals[row]), "slots": slots[row].astype("<u4").tobytes() * bool(used)}
+
     new = (
-        {"position": row, "id": id_.encode(), "token": int(own[row]), "total": 0, "slots": b""}
+        {"position": row, "id": id_.encode(), "token": int(own[row]), **counts(row)}
         for id_, row in islice(collections.rows.items(), stored, None)
     )
-    altered = (
-        {"row": row, "total": int(totals[row]), "slots": slots[row].astype("<u4").tobytes()}
-        for row in np.flatnonzero(changed).tolist()
-    )
+    altered = ({"row": row, **counts(row)} for row in np.flatnonzero(changed[:stored]).tolist())
     for statement, rows in (token_items.insert(), new), (_update, altered):
         while some := list(islice(rows, _AT_ONCE)):
             tx.execute(statement, some)

@@ -12,7 +12,14 @@ import numpy as np
 
 from hushrec.crypto.streams import derive, fresh_seed
 from hushrec.data.catalog import Item
-from hushrec.errors import DeniedError, InputError, RefusedError, UnavailableError
+from hushrec.errors import (
+    DeniedError,
+    HushrecError,
+    InputError,
+    NotFoundError,
+    RefusedError,
+    UnavailableError,
+)
 from hushrec.models.query import Query
 from hushrec.modes.tokens import editions, forms
 from hushrec.modes.tokens.counter import Counter
@@ -41,9 +48,7 @@ class Vendor:
 
     def terms(self) -> forms.Terms:
         own, group = self.settings, [peer.url for peer in self.peers.sources]
-        return forms.Terms(
-            own.item_collections, own.user_collections, own.ranking, self.window.readable, group
-        )
+        return forms.Terms(own.item_collections, own.user_collections, own.ranking, group)
 
     def exchange(self, form: forms.Exchange) -> forms.Exchanged:
         item = self.window.item(form.item)
@@ -55,7 +60,12 @@ class Vendor:
                 if holder := self.holding.find(person):
                     return self._exchange_held(item, person, holder)
         verdict, card = self.cards.punch(person, form.card, item, time.time())
-        token, done = self._count(item, form.tokens, person if verdict == "counted" else None)
+        try:
+            token, done = self._count(item, form.tokens, person if verdict == "counted" else None)
+        except HushrecError:
+            if verdict == "counted":
+                self.cards.take_back(person, time.time())
+            raise
         return forms.Exchanged(item, token, verdict if done else "no supplier", card)
 
     def supply(self, vendor: Party, form: forms.Supply) -> int:
@@ -93,8 +103,9 @@ class Vendor:
             Got(self._count(item, _NONE, None)[0], HERE, item) for item in dict.fromkeys(earlier)
         ]
         with self.holding.turn:
-            if (holder := self.holding.find(person)) is None:
-                holder = Holder(fresh_seed(), "", Wallet())
+            known = self.holding.find(person)
+            holder = known or Holder(fresh_seed(), "", Wallet())
+            if got or not known:  # new items can push out those that would show a repeat
                 self.cards.close(person, time.time())
             if holder.name and not form.name.strip():
                 self.holding.unlist(holder)
@@ -110,7 +121,10 @@ class Vendor:
                 self.cards.close(self.tickets.verify(ticket, time.time()), time.time())
 
     def people(self, wish: forms.PeopleWish) -> list[str]:
-        """Those whose items score best for the asker's collection, or for an item."""
+        """Those whose items score best for the asker's collection, or for an item.
+
+        Only published weights count. Matching the item itself would tell who has it.
+        """
         asker, model = self.holder(wish.ticket), self.window.model
         if not (asker and asker.name):
             raise DeniedError(
@@ -119,7 +133,6 @@ class Vendor:
         given = [self.window.item(wish.item)] if wish.item else items_of(asker)
         scores, find = model.scores(given), model.catalog.positions
         scores[scores < 1e-15] = 0  # what is left then is popularity, which says nothing of taste
-        scores[[find[item] for item in given if item in find]] = scores.max() or 1
 
         def closeness(other: Holder) -> float:
             theirs = [find[item] for item in items_of(other) if item in find]
@@ -133,10 +146,12 @@ class Vendor:
             raise RefusedError("this vendor's collections are its supplier's; import them there")
         if len(form.lengths) % 4 or len(form.items) % 4:
             raise InputError("lengths and items are 32-bit numbers; use `hushrec vendor import`")
+        visits = Visits(np.frombuffer(form.lengths, "<i4"), np.frombuffer(form.items, "<i4"))
         items = self.window.catalog
         if form.public_items and (new := {id_ for id_ in form.ids if id_ not in items}):
+            self.counter.check_import(again=form.again)  # a refusal must leave the catalog as it is
+            visits.check(np.ones(len(form.ids), bool))
             self.window.update_catalog([*map(Item, sorted(new))], replace=False)
-        visits = Visits(np.frombuffer(form.lengths, "<i4"), np.frombuffer(form.items, "<i4"))
         ids = [*map(self.window.model.catalog.fold, form.ids)]
         exchanges = self.counter.replay(ids, visits, again=form.again)
         self.window.refresh()
@@ -172,6 +187,8 @@ class Vendor:
         supply = forms.Supply(item, shown if person else _NONE, contributor)
         try:
             return self.peers.pass_on(supply), True
+        except NotFoundError:
+            raise NotFoundError("the supplier's catalog lacks this item; have it added") from None
         except UnavailableError:
             if (token := self.window.model.token_of(item)) is None:
                 raise

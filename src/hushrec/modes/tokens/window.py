@@ -23,7 +23,6 @@ class ShopWindow(Window):
         self._shown = None
         self._serials: object = None
         self._parcel: Payload | None = None
-        self.readable = False  # until an edition says which token is which item's
         self.mask()
 
     @property
@@ -84,4 +83,3 @@ class ShopWindow(Window):
             shown = Shown(model, by_date(model), Promotions.of(items))
             model.recommend()  # compiles its loops here, not in a caller's request
         self._shown, self._serials, self._parcel = shown, serials, None
-        self.readable = bool(published) and all(edition.keyed for edition in published)

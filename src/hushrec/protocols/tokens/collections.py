@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hushrec.errors import InputError
 from hushrec.protocols.tokens import counting
@@ -26,6 +27,21 @@ class Visits(NamedTuple):
         keys = (people[order],) if times is None else (times[order], people[order])
         lengths = np.bincount(people).astype(np.int32)
         return cls(lengths, items[order[np.lexsort(keys)]].astype(np.int32))
+
+    def check(self, known: NDArray[np.bool_]) -> None:
+        """`known` says which of the numbered items the catalog has."""
+        lengths, items = self
+        if lengths.sum() != len(items) or lengths.min(initial=0) < 0:
+            raise InputError("the people's lengths do not add up to the items; send them again")
+        if len(items) and not 0 <= items.min() <= items.max() < len(known):
+            raise InputError("an item's number is not in the list of ids; send them again")
+        starts = (np.cumsum(lengths) - lengths)[lengths > 0]
+        people = int(np.logical_or.reduceat(known[items], starts).sum())
+        if people < CONTRIBUTORS:
+            raise InputError(
+                f"only {people} people have an item of the catalog, and tokens publish nothing"
+                f" before {CONTRIBUTORS} have contributed; give more events, or check the ids"
+            )
 
 
 class Collections:
@@ -63,21 +79,10 @@ class Collections:
 
     def replay(self, ids: Sequence[str], visits: Visits) -> int:
         """Return the number of exchanges. Items without a row are passed over."""
-        lengths, items = visits
-        if lengths.sum() != len(items) or lengths.min(initial=0) < 0:
-            raise InputError("the people's lengths do not add up to the items; send them again")
-        if len(items) and not 0 <= items.min() <= items.max() < len(ids):
-            raise InputError("an item's number is not in the list of ids; send them again")
         rows = np.array([self.rows.get(id_, -1) for id_ in ids], np.int32)
-        starts = (np.cumsum(lengths) - lengths)[lengths > 0]
-        people = int(np.logical_or.reduceat((rows >= 0)[items], starts).sum())
-        if people < CONTRIBUTORS:
-            raise InputError(
-                f"only {people} people have an item of the catalog, and tokens publish nothing"
-                f" before {CONTRIBUTORS} have contributed; give more events, or check the ids"
-            )
+        visits.check(rows >= 0)
         self._imported = True
-        return counting.replay(self.counts, lengths, items, rows, self.keyed)
+        return counting.replay(self.counts, visits.lengths, visits.items, rows, self.keyed)
 
     @property
     def waiting(self) -> int:

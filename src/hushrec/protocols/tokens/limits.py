@@ -63,6 +63,12 @@ class Cards:
             plain = bytes([used + 1]) + b"".join([*marks, mark])
             return "counted", lock(self._key, plain.ljust(1 + EXCHANGES_A_DAY * _MARK_BYTES), name)
 
+    def take_back(self, person: bytes, now: float) -> None:
+        """The last punch, whose exchange failed, so that the person's card stays good."""
+        with self._turn:
+            if self._used.get(name := self._name(person, now)):
+                self._used[name] -= 1
+
     def count(self, person: bytes, now: float) -> Verdict:
         """For a person whose collection the vendor holds, where a repeat shows without a card."""
         with self._turn:
@@ -71,7 +77,7 @@ class Cards:
             return "counted" if self._used[name] <= EXCHANGES_A_DAY else "limit"
 
     def close(self, person: bytes, now: float) -> None:
-        """Their collection has begun anew, so the rest of their day could hold repeats."""
+        """Their collection was begun or filled anew, so the rest of the day could hold repeats."""
         with self._turn:
             if (name := self._name(person, now)) in self._used:
                 self._used[name] = EXCHANGES_A_DAY

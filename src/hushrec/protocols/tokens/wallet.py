@@ -11,7 +11,7 @@ import msgspec
 from hushrec.errors import InputError
 from hushrec.protocols.tokens.tokens import KEPT, SHOWN, pack, unpack
 
-Showing = Literal["registered", "anonymous"]
+Showing = Literal["newest", "registered", "anonymous"]
 Token = Annotated[int, msgspec.Meta(ge=1, lt=2**24)]
 _OFFER = re.compile(r"hushrec-tokens-1:([A-Za-z0-9+/]{64})")
 
@@ -48,10 +48,13 @@ class Wallet(msgspec.Struct, forbid_unknown_fields=True, tag_field="file", tag="
         return [(got.token, got.item) for got in self.got if got.vendor in vendors]
 
     def show(self, vendor: str, showing: Showing, *, friends: bool) -> bytes:
-        """A vendor that knows the person sees the same tokens for as long as they are held, and so
-        cannot piece the rest together. One that does not sees a new draw, which marks them less.
+        """The newest tokens teach the most. A registered user shows the same ones for as long as
+        they are held, so that the vendor cannot piece the rest together. An anonymous one shows a
+        new draw, which marks them less.
         """
         held = self.tokens(friends=friends)
+        if showing == "newest":
+            return pack(held[:SHOWN], SHOWN)
         if showing == "anonymous":
             return pack(_drawn(held), SHOWN)
         same = [token for token in self.shown.get(vendor, ()) if token in held]

@@ -11,13 +11,15 @@ import { KEPT, SHOWN, keep, pack, remove, show, tokensOf } from "./wallet.js";
  * @property {import("./wallet.js").Showing} [showing]
  * @property {(request: import("../wire.js").Sent) => void} [report] is told of each request
  *
- * @typedef {{user_collections: string, ranking: string, readable: boolean, group: string[]}} Terms
+ * @typedef {{user_collections: string, ranking: string, group: string[]}} Terms
  * @typedef {{held: boolean, name: string, items: string[]}} Held
  * @typedef {import("../ranking.js").Entry} Entry
  * @typedef {import("./device.js").TokenDevice} TokenDevice
  */
 
 const FRESH = 300_000; // ms. A busy vendor has a new edition far more often
+
+const LONGEST_LIST = 1000;
 
 export class Visit {
   #device;
@@ -43,8 +45,8 @@ export class Visit {
 
   /** @param {TokenDevice} device @param {string} url @param {Options} options */
   static async open(device, url, options) {
-    if (!["registered", "anonymous"].includes(options.showing ?? "registered")) {
-      throw new Error('showing is "registered" or "anonymous"');
+    if (!["newest", "registered", "anonymous"].includes(options.showing ?? "newest")) {
+      throw new Error('showing is "newest", "registered" or "anonymous"');
     }
     const wire = new Wire(url.replace(/\/+$/, ""), options.report ?? (() => {}));
     return new Visit(device, wire, await wire.call("terms", "/v1/tokens/terms"), options);
@@ -61,7 +63,7 @@ export class Visit {
    */
   exchange(id) {
     const [device, { url }, item] = [this.#device, this, idOf(id)];
-    const { ticket, showing = "registered" } = this.#options;
+    const { ticket, showing = "newest" } = this.#options;
     return device.inTurn(async () => {
       if (this.items.includes(item)) return "repeat";
       // Global Privacy Control asks not to be counted, and then no token is shown either.
@@ -105,10 +107,10 @@ export class Visit {
     const { includeSeen = false, n = 10, offset = 0, ...filters } = query;
     const wish = { ...filters, n, offset, include_seen: includeSeen };
     if (await this.#isHeld()) return entries(await this.#asPerson("list", wish));
-    const dropHere = !includeSeen && !this.terms.readable;
-    const wider = dropHere && { n: offset + n + KEPT, offset: 0 };
+    // The vendor cannot tell what every token stands for, so what was seen is dropped here.
+    const wider = !includeSeen && { n: Math.min(offset + n + KEPT, LONGEST_LIST), offset: 0 };
     const reply = await this.#call("list", { ...wish, ...wider, tokens: pack(tokens, KEPT) });
-    const [own, start] = [new Set(met.map(([, item]) => item)), dropHere ? offset : 0];
+    const [own, start] = [new Set(met.map(([, item]) => item)), includeSeen ? 0 : offset];
     return entries(reply)
       .filter(({ item }) => includeSeen || !own.has(item))
       .map((each) => ({ ...each, because: each.because.filter(({ item }) => own.has(item)) }))

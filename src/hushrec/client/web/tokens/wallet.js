@@ -6,7 +6,7 @@ import { fromBase64, toBase64 } from "../crypto.js";
  * @typedef {[token: number, vendor: string, item: string]} Got a friend's has no vendor or item
  * @typedef {{file: string, got: Got[], shown: Record<string, number[]>,
  *   cards: Record<string, string>}} Wallet
- * @typedef {"registered" | "anonymous"} Showing
+ * @typedef {"newest" | "registered" | "anonymous"} Showing
  */
 
 export const SHOWN = 16;
@@ -55,11 +55,12 @@ export function tokensOf({ got }, friends) {
 }
 
 /**
- * The same tokens as last time for a registered user, and a new draw for an anonymous one.
+ * The newest tokens, the same as last time for a registered user, or a new draw for an anonymous.
  * @param {Wallet} wallet @param {string} vendor @param {Showing} showing @param {boolean} friends
  */
 export function show(wallet, vendor, showing, friends) {
   const held = tokensOf(wallet, friends);
+  if (showing === "newest") return pack(held.slice(0, SHOWN), SHOWN);
   if (showing === "anonymous") return pack(drawn(held), SHOWN);
   const same = (wallet.shown[vendor] ?? []).filter((token) => held.includes(token));
   wallet.shown[vendor] = [...new Set([...same, ...held])].slice(0, SHOWN);
