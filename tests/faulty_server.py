@@ -1,4 +1,4 @@
-"""`hushrec serve DIR`, with two changes that only a test can make.
+"""`hushrec serve DIR [--port P]`, with two changes that only a test can make.
 
 The noise is off, so that totals can be compared exactly. And when DIR/../NAME.crash names a
 moment, the process removes that file and kills itself there with SIGKILL.
@@ -72,4 +72,4 @@ def deliver_then_crash(self, letters, node):
 
 
 Driver.__init__, Driver._deliver = one_at_a_time, deliver_then_crash
-serve(Home(folder))
+serve(Home(folder), *map(int, sys.argv[3:]))

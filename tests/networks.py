@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sql
+from msgspec.structs import replace
 from scipy.sparse import csr_array
 
 from hushrec.client.pins import connect
+from hushrec.client.transport import Transport
 from hushrec.errors import HushrecError
 from hushrec.modes.shares import forms
 from hushrec.modes.shares.contributing import OpenRound
@@ -83,6 +85,15 @@ class Net(Trial):
     def kill(self, name):
         self.processes[name].kill()
         self.processes[name].wait()
+
+    def add_process(self, name, of="shop"):
+        """A further process of a party, on a port of its own. Start it by this name."""
+        (port,), home = free_ports(1), Home(self.homes[of].folder)
+        url = f"{home.party.url.rpartition(':')[0]}:{port}"
+        home.party = replace(home.party, url=url)
+        self.homes[name], self.options[name] = home, ("--port", str(port))
+        line = Transport(url, home.party.certificate, home.owner_key)
+        self._transports[name] = line, self.owner(of)[1]
 
     def move(self, name, folder):
         self.homes[name] = Home(folder)

@@ -43,6 +43,12 @@ class UnavailableError(HushrecError):
     status = 503
 
 
+class BusyError(UnavailableError):
+    """The caller is over a party's limit on its request rate."""
+
+    status = 429
+
+
 class VerificationError(HushrecError):
     """A signature, seal or proof does not hold, so what it covers must not be used."""
 

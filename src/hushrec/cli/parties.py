@@ -77,12 +77,17 @@ def network(
     say("Each party checks that its card is in it, and puts the same file in its folder.")
 
 
-def serve(folder: Folder) -> None:
+def serve(
+    folder: Folder,
+    port: Annotated[
+        int | None, Option(metavar="P", min=1, max=65535, help="For a site's further process.")
+    ] = None,
+) -> None:
     """Run a site or a node."""
     from hushrec.service import server
     from hushrec.store.home import Home
 
-    server.serve(Home(folder))
+    server.serve(Home(folder), port)
 
 
 def backup(

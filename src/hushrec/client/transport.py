@@ -1,6 +1,8 @@
 """Calls to another party. Its errors come back as the same hushrec errors."""
 
+import random
 import ssl
+import time
 from typing import Any
 
 import httpx
@@ -9,10 +11,12 @@ import msgspec
 from hushrec import errors
 from hushrec.protocols.network import checked_url, is_loopback
 
+_MOST_WAITED = 30  # seconds in one call, for a party that asks for a slower rate
 _ERRORS = {
     error.status: error
     for error in (
         errors.BehindError,
+        errors.BusyError,
         errors.DeniedError,
         errors.NotFoundError,
         errors.RefusedError,
@@ -31,7 +35,7 @@ class Transport:
     def __init__(
         self, url: str, certificate: str = "", key: str = "", timeout: float = 600
     ) -> None:
-        self.url = checked_url(url)
+        self.url, self._patience = checked_url(url), min(timeout, _MOST_WAITED)
         self._http = httpx.Client(
             base_url=self.url,
             verify=_trusting(certificate)
@@ -51,7 +55,7 @@ class Transport:
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:
-            response = self._http.request(method, path, **options)
+            response = self._paced(method, path, options)
         except httpx.RequestError as error:
             raise errors.UnavailableError(
                 f"{self.url} cannot be reached ({error or type(error).__name__}); check that it is"
@@ -62,7 +66,9 @@ class Transport:
         status = response.status_code
         try:
             message = msgspec.json.decode(response.content, type=Problem).error
-        except ValueError:
+        except (ValueError, RecursionError):
+            if status == errors.BusyError.status:  # from a proxy
+                raise errors.BusyError(f"{self.url} takes no more requests; try later") from None
             raise errors.UnavailableError(
                 f"{self.url} answered {status}; check the address"
             ) from None
@@ -79,13 +85,27 @@ class Transport:
     def decoded(self, response: httpx.Response, reply: Any) -> Any:
         try:
             return msgspec.json.decode(response.content, type=reply)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise errors.UnavailableError(
                 f"{self.url} did not answer as hushrec does; check the address and its release"
             ) from None
 
     def close(self) -> None:
         self._http.close()
+
+    def _paced(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
+        """A call that got 429 was not acted on, so any call may be repeated."""
+        left = self._patience
+        while True:
+            response = self._http.request(method, path, **options)
+            if response.status_code != errors.BusyError.status:
+                return response
+            asked = response.headers.get("Retry-After", "")
+            wait = max(float(asked), 1) if asked.isdecimal() else 1
+            wait *= random.uniform(1, 1.25)  # so that callers do not all return at once
+            if (left := left - wait) < 0:
+                return response
+            time.sleep(wait)
 
 
 def _trusting(certificate: str) -> ssl.SSLContext:

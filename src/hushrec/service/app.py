@@ -15,7 +15,9 @@ from hushrec.client.transport import Problem
 from hushrec.errors import HushrecError
 from hushrec.protocols.pair import Pair
 from hushrec.registry import served_modes
+from hushrec.service.bounds import LARGEST_BODY, BoundedRequest
 from hushrec.service.metrics import App, measured
+from hushrec.service.throttle import throttled
 from hushrec.site.chores import described, log
 from hushrec.site.cross_origin import cross_origin
 from hushrec.site.routes.access import SCHEME
@@ -26,7 +28,6 @@ from hushrec.store import facts, ledger
 from hushrec.store.database import Database
 from hushrec.store.home import CHAIN, Home
 
-LARGEST_BODY = 1 << 20  # bytes, unless a route says otherwise
 WEB = Path(client.__file__).with_name("web")
 
 
@@ -59,6 +60,7 @@ def application(home: Home, database: Database) -> App:
         on_startup=[site.chores.start],
         on_shutdown=[site.chores.stop],
         exception_handlers={Exception: _problem},
+        request_class=BoundedRequest,
         request_max_body_size=LARGEST_BODY,
         response_headers={"X-Content-Type-Options": "nosniff"},
         logging_config=None,
@@ -73,7 +75,7 @@ def application(home: Home, database: Database) -> App:
             ),
         ),
     )
-    return measured(cross_origin(app), site.metrics)
+    return measured(cross_origin(throttled(app, site)), site.metrics)
 
 
 def _log_network(home: Home, database: Database) -> None:

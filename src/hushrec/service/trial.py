@@ -35,6 +35,7 @@ class Trial:
     def __init__(self, folder: Path) -> None:
         self.folder, self.pins = folder, folder / NETWORK
         self.homes: dict[str, Home] = {}
+        self.options: dict[str, Sequence[str]] = {}  # for `serve`
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -72,7 +73,7 @@ class Trial:
     def launch(self, *names: str) -> None:
         for name in names:
             with (self.folder / f"{name}.log").open("ab") as log:
-                command = [*self.command, str(self.homes[name].folder)]
+                command = [*self.command, str(self.homes[name].folder), *self.options.get(name, ())]
                 self.processes[name] = subprocess.Popen(command, stdout=log, stderr=log)
 
     def wait(self, *names: str) -> None:
@@ -86,7 +87,7 @@ class Trial:
         ) as transport:
             while self.processes[name].poll() is None and time.monotonic() < deadline:
                 try:
-                    if transport.call("GET", "/health")["name"] == name:
+                    if transport.call("GET", "/health")["name"] == party.name:
                         return
                 except UnavailableError:
                     pass

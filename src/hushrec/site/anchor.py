@@ -26,14 +26,17 @@ class _Anchor:
     def __init__(self, site: Site, settings: ChainSettings) -> None:
         self._site, self._settings = site, settings
         self._due, self._problem = time.monotonic(), ""
-        self._anchored = 0  # for the gauge alone
+        self._anchored, self._on_duty = 0, True  # for the gauge alone
 
     def waiting(self) -> int:
         with self._site.database.reading() as tx:
-            return ledger.size(tx) - self._anchored
+            return ledger.size(tx) - self._anchored if self._on_duty else 0
 
     def tick(self) -> None:
         """A problem stands, and is reported, until a turn succeeds."""
+        self._on_duty = self._site.database.locks.on_duty("anchor")
+        if not self._on_duty:
+            return
         if time.monotonic() >= self._due:
             self._problem, pause = "", self._settings.interval
             try:

@@ -28,7 +28,7 @@ def add(tx: Transaction, name: str, scopes: Collection[str]) -> str:
     if not re.fullmatch(r"[\w.-]{1,80}", name) or name in listed(tx):
         raise InputError("give the key a name of its own, of letters, digits, dots and dashes")
     key, granted = "hush_" + secrets.token_urlsafe(32), sorted(set(scopes))
-    tx.execute(api_keys.insert().values(hash=_hash(key), name=name, scopes=" ".join(granted)))
+    tx.execute(api_keys.insert().values(hash=hash_of(key), name=name, scopes=" ".join(granted)))
     ledger.append(tx, [{"what": "api key added", "name": name, "scopes": granted}])
     return key
 
@@ -45,10 +45,14 @@ def listed(tx: Transaction) -> dict[str, list[str]]:
     return {row.name: row.scopes.split() for row in rows}
 
 
+def hashes(tx: Transaction) -> set[bytes]:
+    return set(tx.scalars(sql.select(api_keys.c.hash)))
+
+
 def require(tx: Transaction, key: str, scope: str, owner_key: str) -> None:
-    if hmac.compare_digest(_hash(key), _hash(owner_key)):
+    if hmac.compare_digest(hash_of(key), hash_of(owner_key)):
         return
-    scopes = tx.scalar(sql.select(api_keys.c.scopes).where(api_keys.c.hash == _hash(key)))
+    scopes = tx.scalar(sql.select(api_keys.c.scopes).where(api_keys.c.hash == hash_of(key)))
     granted = (scopes or "").split()
     if scope not in granted and not ("console" in granted and scope in CONSOLE_SCOPES):
         raise DeniedError(
@@ -57,6 +61,6 @@ def require(tx: Transaction, key: str, scope: str, owner_key: str) -> None:
         )
 
 
-def _hash(key: str) -> bytes:
+def hash_of(key: str) -> bytes:
     """A key is 256 random bits, so a plain hash cannot be reversed."""
     return hashlib.sha256(key.encode()).digest()

@@ -1,5 +1,6 @@
 """The site's catalog. A published model brings its own, and imported items take precedence."""
 
+import secrets
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -9,6 +10,7 @@ import sqlalchemy as sql
 from hushrec.data.catalog import Catalog, Item
 from hushrec.errors import InputError, NotFoundError, RefusedError
 from hushrec.models.model import Model
+from hushrec.store import facts
 from hushrec.store.database import Transaction, delete_rows, put_rows, rows_by_key, table_of
 
 LONGEST_ID = 1000  # bytes
@@ -31,6 +33,11 @@ promoted_items = table_of(
 )
 
 _decode = msgspec.json.Decoder(Item).decode
+
+
+def edition(tx: Transaction) -> bytes | None:
+    """It changes whenever the catalog does, which is how another process finds out."""
+    return facts.get(tx, "catalog edition")
 
 
 def read(tx: Transaction) -> Catalog:
@@ -91,6 +98,7 @@ def update(tx: Transaction, new: Sequence[Item], now: int, *, replace: bool) -> 
     if replace:
         tx.execute(items.delete())
     _put(tx, dated, imported=True)
+    _note_change(tx)
     return len(new) if replace else len(old.keys() | {item.id for item in new})
 
 
@@ -100,6 +108,7 @@ def take_from_model(tx: Transaction, catalog: Catalog) -> None:
     brought = [item for item in catalog if item.id not in imported]
     _check(brought, imported)
     _put(tx, brought, imported=False)
+    _note_change(tx)
 
 
 def set_hidden(
@@ -116,6 +125,7 @@ def set_hidden(
         delete_rows(tx, hidden_items, keys)
         for key in keys:
             tx.execute(items.update().where(items.c.id == key).values(hidden=False))
+    _note_change(tx)
 
 
 def promote(
@@ -133,6 +143,11 @@ def promote(
         for item in _as_shown(tx, _named(tx, ids))
     ]
     put_rows(tx, promoted_items, rows)
+    _note_change(tx)
+
+
+def _note_change(tx: Transaction) -> None:
+    facts.put(tx, "catalog edition", secrets.token_bytes(16))
 
 
 def _named(tx: Transaction, ids: Collection[str]) -> Catalog:

@@ -18,7 +18,7 @@ _OPEN = re.compile(
 # Browsers refuse "*" for a request that carries cookies.
 _ALLOWED = [
     (b"access-control-allow-origin", b"*"),
-    (b"access-control-expose-headers", STAMP_HEADER.encode()),
+    (b"access-control-expose-headers", f"{STAMP_HEADER}, Retry-After".encode()),
 ]
 _PREFLIGHT = [
     (b"access-control-allow-methods", b"GET, POST, PATCH, DELETE"),

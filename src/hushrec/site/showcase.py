@@ -9,6 +9,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from hushrec.crypto.identity import SecretKeys
 from hushrec.data.catalog import Catalog, Item
-from hushrec.errors import NotFoundError
+from hushrec.errors import NotFoundError, UnavailableError
 from hushrec.models import file
 from hushrec.models.model import Model
 from hushrec.models.popular import from_popularity
@@ -75,19 +76,29 @@ class Window(ABC):
         """Follow a change to the catalog."""
 
 
+class _Basis(NamedTuple):
+    """What is shown follows from these two."""
+
+    fit: bytes | None
+    edition: bytes | None
+
+    @classmethod
+    def of(cls, tx: Transaction) -> "_Basis":
+        return cls(facts.get(tx, "fitted inputs"), catalog.edition(tx))
+
+
 class Showcase(Window):
     def __init__(self, database: Database, keys: SecretKeys, fit: Fit) -> None:
         self._database, self._keys, self._fit = database, keys, fit
-        self._fitting, self._showing = threading.Lock(), threading.Lock()
-        self._shown = None
+        self._showing = threading.RLock()
+        self._shown, self._basis = None, _Basis(None, None)
+        self._fitted: Model | None = None
         self._entered: dict[str, tuple[Download, int]] = {}  # with its serial number
-        with database.reading() as tx:
-            stored = facts.get(tx, "model")
-        self._fitted = Model(file.decode(stored, "the stored model")) if stored else None
         self.mask()
 
     def refit(self) -> None:
-        with self._fitting:
+        with self._database.locks.turn("fit"):
+            self.mask()
             with self._database.reading() as tx:
                 inputs = facts.get(tx, "inputs")
                 if inputs == facts.get(tx, "fitted inputs") or not len(items := catalog.read(tx)):
@@ -98,49 +109,57 @@ class Showcase(Window):
                 facts.put(tx, "fitted inputs", inputs or b"")
                 if self._fitted is not None:
                     _note_removed(tx, self._fitted.catalog, fitted.catalog)
-            self._fitted = Model(fitted)
             self.mask()
         self.download()
 
     def mask(self) -> None:
-        """Show the last fit, less what the catalog now hides or lacks."""
-        with self._showing:
-            if (fitted := self._fitted) is None:
+        """Show the stored fit, less what the catalog now hides or lacks, whoever changed them."""
+        with self._showing, self._database.reading() as tx:
+            if (basis := _Basis.of(tx)) == self._basis:
                 return
-            with self._database.reading() as tx:
-                model = catalog.masked(tx, fitted)
-            self._shown = Shown(model, by_date(model), Promotions.of(model.catalog))
+            if basis.fit != self._basis.fit and (stored := facts.get(tx, "model")):
+                self._fitted = Model(file.decode(stored, "the stored model"))
+            if self._fitted is not None:
+                model = catalog.masked(tx, self._fitted)
+                self._shown = Shown(model, by_date(model), Promotions.of(model.catalog))
+            self._basis = basis
             self._entered.clear()
 
     def download(self) -> Download:
         """Each model is in the ledger before any device can have it."""
-        with self._showing:
-            if "model" not in self._entered:
-                self._enter("model", file.encode(self.shown.model.contents))
-            return self._entered["model"][0]
+        return self._offered("model", lambda: file.encode(self.shown.model.contents))[0]
 
     def bundle(self) -> Download:
-        with self._showing:
-            return self._bundle()[0]
+        return self._offered("bundle", self._bundled)[0]
 
     def neighbours(self, item: str) -> Download:
         """Signed with the serial number of the bundle that they go with."""
         with self._showing:
-            model, serial = self.shown.model, self._bundle()[1]
+            serial, model = self._offered("bundle", self._bundled)[1], self.shown.model
         data = bundle.neighbours(model, item)
         return Download(Payload(data), stamp(self._keys, "neighbours", data, serial))
 
-    def _bundle(self) -> tuple[Download, int]:
-        if "bundle" not in self._entered:
-            with self._database.reading() as tx:
-                removed = _removed(tx)
-            self._enter("bundle", bundle.encode(self.shown.model, removed))
-        return self._entered["bundle"]
+    def _bundled(self) -> bytes:
+        with self._database.reading() as tx:
+            removed = _removed(tx)
+        return bundle.encode(self.shown.model, removed)
 
-    def _enter(self, what: str, data: bytes) -> None:
-        """The serial number comes from the clock, so that it rises even after a restore."""
+    def _offered(self, what: str, encoded: Callable[[], bytes]) -> tuple[Download, int]:
+        """A device refuses a file older than its last, which another process may have sent."""
+        with self._showing:
+            if self._database.shared:
+                with suppress(UnavailableError):
+                    self.mask()
+            while what not in self._entered and not self._enter(what, encoded()):
+                self.mask()
+            return self._entered[what]
+
+    def _enter(self, what: str, data: bytes) -> bool:
+        """Not if it is out of date. The serial is from the clock, so it rises after a restore."""
         payload = Payload(data)
         with self._database.writing() as tx:
+            if _Basis.of(tx) != self._basis:
+                return False
             serial = int(facts.get(tx, f"{what} serial") or 0)
             if facts.put_changed(tx, f"{what} served", payload.tag):
                 serial = max(serial + 1, time.time_ns() // 10**6)
@@ -148,6 +167,7 @@ class Showcase(Window):
                 entry = {"what": what, "serial": serial, "sha256": payload.tag}
                 ledger.append(tx, [entry | {"epsilon": self.shown.model.guarantee.epsilon}])
         self._entered[what] = Download(payload, stamp(self._keys, what, data, serial)), serial
+        return True
 
 
 def _removed(tx: Transaction) -> NDArray[np.uint32]:

@@ -11,7 +11,8 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
-from hushrec.errors import InputError, UnavailableError
+from hushrec.errors import InputError, missing_extra
+from hushrec.store.locks import Locks, reporting
 
 Transaction = sql.Connection
 metadata = sql.MetaData()
@@ -43,7 +44,9 @@ class Database:
             )
             sql.event.listen(self._engine, "connect", _configure_sqlite)
         else:
-            self._engine = _postgres_engine(location)
+            self._engine = postgres_engine(location)
+        self.locks = Locks(self._engine)
+        self.shared = not isinstance(location, Path)  # whether other processes may serve it too
 
     def writing(self) -> AbstractContextManager[Transaction]:
         return self._transaction(_BEGIN[self._engine.name][0])
@@ -81,21 +84,14 @@ class Database:
             return False
 
     def close(self) -> None:
+        self.locks.close()
         self._engine.dispose()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
-        try:
-            with self._engine.begin() as tx:
-                tx.exec_driver_sql(begin)
-                yield tx
-        except sql.exc.DatabaseError as error:
-            if type(error) not in (sql.exc.OperationalError, sql.exc.DatabaseError):
-                raise  # a fault in a statement, whose message may quote a value
-            cause = str(error.orig).splitlines()[0]
-            raise UnavailableError(
-                f"the database failed ({cause}); check that it is running, undamaged and has room"
-            ) from None
+        with reporting(), self._engine.begin() as tx:
+            tx.exec_driver_sql(begin)
+            yield tx
 
 
 def columns_of(keys: int, kinds: Mapping[str, type]) -> list[sql.Column[Any]]:
@@ -145,16 +141,23 @@ def _configure_sqlite(connection: Any, _record: object) -> None:
         connection.execute(f"PRAGMA {setting}")
 
 
-def _postgres_engine(location: str) -> sql.Engine:
+def _configure_postgres(connection: Any, _record: object) -> None:
+    """A machine that vanishes keeps its locks until the server notices: by default, for hours."""
+    for setting in "keepalives_idle = 10", "keepalives_interval = 5", "keepalives_count = 4":
+        connection.execute(f"SET tcp_{setting}")
+    connection.commit()
+
+
+def postgres_engine(location: str) -> sql.Engine:
     scheme, _, rest = location.partition("://")
     try:
         if scheme in ("postgresql", "postgres", "postgresql+psycopg"):
             url = f"postgresql+psycopg://{rest}"
-            return sql.create_engine(url, hide_parameters=True, pool_pre_ping=True)
+            engine = sql.create_engine(url, hide_parameters=True, pool_pre_ping=True)
+            sql.event.listen(engine, "connect", _configure_postgres)
+            return engine
     except ImportError:
-        raise InputError(
-            "PostgreSQL needs an extra: in hushrec's folder, run pip install '.[postgres]'"
-        ) from None
+        raise missing_extra("PostgreSQL", "postgres") from None
     except (sql.exc.ArgumentError, ValueError):
         pass
     raise InputError(

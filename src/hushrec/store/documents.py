@@ -18,6 +18,8 @@ def read_document(path: str | os.PathLike[str], kind: Any, wanted: str) -> Any:
         return msgspec.json.decode(data, type=kind)
     except ValueError as error:
         raise InputError(f"{path}: {error}; this should be {wanted}") from None
+    except RecursionError:
+        raise InputError(f"{path}: this is nested too deeply; it should be {wanted}") from None
 
 
 def write_document(path: str | os.PathLike[str], value: object, *, public: bool = False) -> None:

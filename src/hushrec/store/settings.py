@@ -1,6 +1,7 @@
 """A party's settings.toml."""
 
 import json
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,6 +22,8 @@ class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     tls_certificate: str = ""
     tls_key: str = ""
     database: str = ""
+    requests_a_minute: Annotated[int, Meta(ge=0, le=10**7)] = 6000
+    proxies: tuple[str, ...] = ()
     epsilon: float = DEFAULT_EPSILON
     people: Annotated[int, Meta(ge=1)] = DEFAULT_PEOPLE
     schedule: bool = True
@@ -37,6 +40,8 @@ class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
 
     def __post_init__(self) -> None:
         Budget.for_people(self.epsilon, self.people)
+        for proxy in self.proxies:
+            ip_network(proxy, strict=False)
         if self.user_collections == "vendor" and self.ranking == "device":
             raise InputError('a vendor that holds the collections must rank: ranking = "vendor"')
 
@@ -47,6 +52,11 @@ class ServerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     @property
     def holds_members(self) -> bool:
         return self.mode in ("consent", "cohorts")
+
+    def of_the_party(self) -> dict[str, object]:
+        """Those that all its processes must agree on."""
+        settings = msgspec.structs.asdict(self)
+        return {name: settings[name] for name in ("mode", *_SITE_COMMENTS[self.mode])}
 
     def as_toml(self, role: str) -> str:
         comments = _COMMENTS | (_SITE_COMMENTS[self.mode] if role == "site" else {})
@@ -61,6 +71,8 @@ _COMMENTS = {
     "tls_certificate": "\n# PEM files, relative to this folder. Without them, plain HTTP.\n",
     "tls_key": "",
     "database": "\n# A PostgreSQL URL, or nothing for SQLite in this folder.\n",
+    "requests_a_minute": "\n# From one address without an API key. 0 is no limit.\n",
+    "proxies": "\n# Addresses or networks whose X-Forwarded-For is believed, beside loopback\n",
 }
 _SHARES_COMMENTS = {
     "epsilon": "\n# The year's budget, and the most people expected. network.json has its own.\n",
@@ -94,5 +106,5 @@ def read_settings(path: Path) -> ServerSettings:
     data = read_bytes(path, "a folder that `hushrec init` made", 1 << 20)
     try:
         return msgspec.toml.decode(data.decode("utf-8-sig"), type=ServerSettings)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}; correct that setting") from None

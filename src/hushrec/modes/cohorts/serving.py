@@ -32,7 +32,7 @@ class Standing(msgspec.Struct):
 def routes(site: Site) -> list[Router]:
     custody = Custody(site.home, site.database)
     publisher, predictor = Publisher(custody), Predictor(custody)
-    site.chores.add("cohorts", publisher.refresh)
+    site.chores.add("cohorts", site.database.locks.duty("cohorts", publisher.refresh))
     site.chores.add("projection", predictor.forget)
 
     @get("/model", sync_to_thread=True, media_type=_BYTES, tags=["guests"])

@@ -39,7 +39,7 @@ class Holding:
     def __init__(self, office: Office) -> None:
         self._office, self._settings = office, office.home.settings
         self._held: Held | None = None
-        self._fitted: tuple[bytes | None, ...] | None = None  # the versions of the last fit
+        self._fitted: object = None  # the versions, and the admission, of the last fit
         self._fitted_at = self._asked_at = -math.inf
         self._renew_at = math.inf
         self._lock = threading.Lock()
@@ -70,10 +70,10 @@ class Holding:
             rested = not seen or now - self._fitted_at >= self._settings.refresh_seconds
             grown = rested and members.changed_since(tx, seen) >= CONTRIBUTORS
         lapsing = now > self._renew_at and self._asked_at > self._fitted_at
-        if grown or lapsing or versions != self._fitted:
+        if grown or lapsing or (versions, seen) != self._fitted:
             self._fitted, self._fitted_at = self._read_and_fit(now, admit=grown), now
 
-    def _read_and_fit(self, now: float, *, admit: bool) -> tuple[bytes | None, ...]:
+    def _read_and_fit(self, now: float, *, admit: bool) -> object:
         office = self._office
         with office.database.writing() as tx:
             if admit:
@@ -81,11 +81,11 @@ class Holding:
             versions, seen, catalog = _versions(tx), admitted(tx), office.products.current(tx)
             if not (seen and (access := office.access_pool(tx, "the recommender"))):
                 self._renew_at = math.inf
-                return versions
+                return versions, seen
         pool = Pool.read(office, access, seen, catalog)
         popular = training.fit("popular", pool.histories, catalog)
         self._fit(pool, Held(popular, None, access.position, versions[0]), now)
-        return versions
+        return versions, seen
 
     def _fit(self, pool: Pool, popular: Held, now: float) -> None:
         if self._held is None or self._held.access is None:

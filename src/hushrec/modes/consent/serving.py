@@ -24,7 +24,8 @@ def routes(site: Site) -> list[Router]:
     site.chores.add("fit", holding.refresh)
     site.chores.add("forget", holding.forget)
     site.chores.add("erasures", partial(forgetting.replay, office))
-    site.chores.add("retention", partial(forgetting.sweep, office))
+    sweep = site.database.locks.duty("retention", partial(forgetting.sweep, office))
+    site.chores.add("retention", sweep)
     parts = [guest_routes(office, lists), member_routes(office, lists)]
     parts += [company_routes(site, office), operator_routes(site, office)]
     return [Router("/v1", route_handlers=parts, cache_control=CacheControlHeader(no_store=True))]

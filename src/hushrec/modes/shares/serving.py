@@ -28,6 +28,8 @@ def routes(site: Site) -> list[Router]:
         return [step_routes(server.callee, network.sites, server.step)]
     showcase = Showcase(site.database, home.keys, partial(pool.fit, home.budget))
     site.chores.add("fit", showcase.refit)
+    if site.database.shared:
+        site.chores.add("follow", showcase.mask)
     site.gauge("budget_used", "The fraction of the year's budget", partial(_budget_used, site))
     rounds = Rounds(site, network) if network else None
     if rounds:

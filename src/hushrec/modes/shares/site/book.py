@@ -20,6 +20,7 @@ from hushrec.store.database import Database, Transaction, put_rows, table_of
 rounds = table_of(
     "site_rounds", number=sql.BigInteger, summary=sql.LargeBinary, notice=sql.LargeBinary
 )
+_LAST_SUMMARY = sql.select(rounds.c.summary).order_by(rounds.c.number.desc()).limit(1)
 
 
 class Round(NamedTuple):
@@ -39,7 +40,15 @@ class Book:
     def __init__(self, database: Database, budget: Budget) -> None:
         self._database, self._budget = database, budget
         with database.reading() as tx:
-            self.latest = _find(tx, tx.scalar(sql.select(sql.func.max(rounds.c.number))))
+            self._known = _latest(tx, None)
+
+    @property
+    def latest(self) -> Round | None:
+        if self._database.shared:  # another process may have moved it on
+            with self._database.reading() as tx:
+                self._known = latest = _latest(tx, self._known)
+            return latest
+        return self._known
 
     def current(self) -> SignedNotice:
         if (latest := self.latest) is None or latest.summary.state != "open":
@@ -71,11 +80,13 @@ class Book:
             notice.number, notice.kind, state, notice.fraction, len(notice.items), notice.time,
             notice.closes, sum(release.release.people) if release else None,
         )  # fmt: skip
-        previous = self.latest
         with self._database.writing() as tx:
+            previous, stored = _latest(tx, self._known), _find(tx, notice.number)
+            if stored and stored.summary.state == "released":
+                return stored  # by another process, while this one had lost its turn
             if previous and previous.notice.number < notice.number and not previous.finished:
                 _put(tx, Round(replace(previous.summary, state="abandoned"), previous.signed))
-            if _find(tx, notice.number) is None:
+            if stored is None:
                 account.book(tx, [self._spend(notice)])
                 ledger.append(tx, [notice_entry(notice)])
             _put(tx, Round(summary, signed))
@@ -83,7 +94,7 @@ class Book:
                 pool.add(tx, notice.number, release.release, release.signatures)
                 ledger.append(tx, [release_entry(notice, release.release)])
         if previous is None or previous.notice.number <= notice.number:
-            self.latest = Round(summary, signed)
+            self._known = Round(summary, signed)
         return Round(summary, signed)
 
     def charge(self, spends: list[Spend]) -> None:
@@ -93,6 +104,14 @@ class Book:
 
     def _spend(self, notice: Notice) -> Spend:
         return Spend(notice.digest.hex(), notice.time, self._budget.sigma(notice.fraction))
+
+
+def _latest(tx: Transaction, known: Round | None) -> Round | None:
+    """A notice can be large, so it is read again only when its summary has changed."""
+    if (stored := tx.scalar(_LAST_SUMMARY)) is None:
+        return None
+    summary = decode(stored, RoundSummary)
+    return known if known and known.summary == summary else _find(tx, summary.number)
 
 
 def _find(tx: Transaction, number: int | None) -> Round | None:

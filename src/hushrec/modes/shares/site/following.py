@@ -6,10 +6,12 @@ from hushrec.modes.shares.forms import Closing, Opening, RoundSummary
 from hushrec.modes.shares.site.book import Book
 from hushrec.protocols.network import Network
 from hushrec.protocols.shares.sealing import SignedNotice, SignedRelease, decode
+from hushrec.store.locks import Locks
 
 
 class Follower:
-    def __init__(self, network: Network, book: Book) -> None:
+    def __init__(self, network: Network, book: Book, locks: Locks) -> None:
+        self._locks = locks
         self._network, self._book, self._lead = network, book, network.sites[0]
         self._transport = Transport(self._lead.url, self._lead.certificate, timeout=60)
         self._foreign: set[int] = set()  # released under node keys that are no longer pinned
@@ -21,6 +23,10 @@ class Follower:
         raise self._not_leading()
 
     def tick(self) -> None:
+        with self._locks.turn("rounds"):
+            self._follow()
+
+    def _follow(self) -> None:
         ours = {summary.number: summary.state for summary in self._book.summaries()}
         for theirs in self._transport.call("GET", "/v1/rounds", reply=list[RoundSummary]):
             state, latest = ours.get(theirs.number), self._book.latest

@@ -2,9 +2,9 @@
 
 A round goes from opening to open to closing to released. Whatever a crash or an outage leaves
 half done, the next command or tick finishes, since every command to the nodes can be repeated.
+The site's processes take turns, and any of them can carry on where another stopped.
 """
 
-import threading
 import time
 from contextlib import suppress
 
@@ -20,6 +20,7 @@ from hushrec.protocols.shares.notice import Cycle, Notice
 from hushrec.protocols.shares.sealing import SignedNotice, SignedRelease
 from hushrec.site import account, catalog
 from hushrec.site.site import Site
+from hushrec.store import facts
 
 
 class Leader:
@@ -27,11 +28,10 @@ class Leader:
         self._site, self._network, self._book, self._driver = site, network, book, driver
         self._settings = site.home.settings
         self._period = YEAR // self._settings.releases_a_year
-        self._lock = threading.Lock()
-        self._in_step = False  # whether the nodes are known to have no later round than the book
+        self._has_synced = False  # since this process started, which may have been after a restore
 
     def open(self, wanted: Opening) -> None:
-        with self._lock:
+        with self._site.database.locks.turn("rounds"):
             self._catch_up()
             self._finish()
             latest = self._book.latest
@@ -43,7 +43,7 @@ class Leader:
 
     def close(self, wanted: Closing) -> None:
         """The cycle's next round opens straight away, and a repeated command must not close it."""
-        with self._lock:
+        with self._site.database.locks.turn("rounds"):
             with suppress(UnavailableError):  # the close is noted, and waits for the nodes
                 self._catch_up()
             if (latest := self._book.latest) is None or latest.finished:
@@ -53,8 +53,9 @@ class Leader:
                     f"the latest round is {latest.notice.number}, not {wanted.round}; look at the"
                     " rounds again"
                 )
+            if wanted.abandon:
+                self._note_in_step(False)
             self._book.record(latest.signed, "abandoned" if wanted.abandon else "closing")
-            self._in_step = self._in_step and not wanted.abandon
             try:
                 self._catch_up()
                 self._finish()
@@ -67,7 +68,7 @@ class Leader:
                 self._open_next(Opening())
 
     def tick(self) -> None:
-        with self._lock:
+        with self._site.database.locks.turn("rounds"):
             self._catch_up()
             now, latest = time.time(), self._book.latest
             if latest is None:
@@ -83,14 +84,21 @@ class Leader:
 
     def _catch_up(self) -> None:
         """After a crash or a restore, the nodes may know more than the book, or less."""
-        if self._in_step:
-            return
+        with self._site.database.reading() as tx:
+            if self._has_synced and facts.get(tx, "in step") == b"true":
+                return
         standings = self._driver.sync()
         self._book.charge([line.spend for standing in standings for line in standing.rounds])
         if notices := [standing.notice for standing in standings if standing.notice]:
             notice = max(notices, key=lambda notice: notice.number)
             self._reconcile(notice, [s.rounds[-1] for s in standings if s.notice == notice])
-        self._in_step = True
+        self._note_in_step(True)
+        self._has_synced = True
+
+    def _note_in_step(self, in_step: bool) -> None:
+        """Whether the nodes and the book are known to agree on the latest round."""
+        with self._site.database.writing() as tx:
+            facts.put_changed(tx, "in step", in_step)
 
     def _reconcile(self, notice: Notice, lines: list[messages.Round]) -> None:
         latest = self._book.latest
@@ -145,11 +153,11 @@ class Leader:
             now += stage.seconds
 
     def _collect_signatures(self, notice: Notice) -> None:
-        self._in_step = False  # if this fails, some of the nodes may have opened the round
+        self._note_in_step(False)  # if this fails, some of the nodes may have opened the round
         signed = SignedNotice(notice, self._driver.open(notice))
         signed.verified(self._network)
         self._book.record(signed, "open")
-        self._in_step = True
+        self._note_in_step(True)
 
 
 def _continues(round_: Round) -> bool:

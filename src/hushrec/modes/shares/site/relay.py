@@ -14,6 +14,7 @@ from hushrec.protocols.shares.sealing import sealed_sizes
 from hushrec.protocols.shares.upload import Upload
 from hushrec.site.batching import Batcher
 from hushrec.site.tickets import Tickets
+from hushrec.store.locks import Locks
 
 _BATCH, _MOST_WAITING = 8 << 20, 512 << 20  # bytes
 
@@ -26,8 +27,8 @@ class _Call(NamedTuple):
 class Relay:
     """A reply comes only once all three nodes have committed, so the site stores nothing."""
 
-    def __init__(self, driver: Driver) -> None:
-        self._driver = driver
+    def __init__(self, driver: Driver, locks: Locks) -> None:
+        self._driver, self._locks = driver, locks
         self._batcher: Batcher[_Call, list[str]] = Batcher(self._relay, _BATCH, _MOST_WAITING)
 
     def submit(
@@ -45,7 +46,8 @@ class Relay:
             sent = [
                 upload for uploads in asked for upload in uploads if not isinstance(upload, str)
             ]
-            verdicts = iter(self._driver.submit(number, sent) if sent else ())
+            with self._locks.turn("uploads"):  # a node checks one batch for each site at a time
+                verdicts = iter(self._driver.submit(number, sent) if sent else ())
             replies += [[u if isinstance(u, str) else next(verdicts) for u in own] for own in asked]
         return replies
 

@@ -28,10 +28,10 @@ class Rounds:
         self.runner = (
             Leader(site, network, self.book, remote_driver(home, network, patient=True))
             if home.party.name == network.sites[0].name
-            else Follower(network, self.book)
+            else Follower(network, self.book, site.database.locks)
         )
         self._driver = remote_driver(home, network)
-        self._relay = Relay(self._driver)
+        self._relay = Relay(self._driver, site.database.locks)
 
     def health(self) -> list[NodeHealth]:
         with ThreadPoolExecutor(len(self.network.nodes)) as pool:

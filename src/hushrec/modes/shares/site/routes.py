@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 from litestar import Router, get, post
+from litestar.concurrency import sync_to_thread
 from litestar.params import Parameter
 
 from hushrec.errors import NotFoundError, RefusedError
@@ -69,7 +70,7 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
         showcase.refit()
         return status()
 
-    @get("/round", sync_to_thread=False)
+    @get("/round", sync_to_thread=True)
     def notice() -> SignedNotice:
         """The open round's notice, signed by the three nodes."""
         return rounds().book.current()
@@ -96,7 +97,9 @@ def site_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> Router
     @post("/uploads", status_code=200, request_max_body_size=forms.LARGEST_UPLOADS)
     async def uploads(data: forms.Uploads) -> forms.Outcomes:
         """Relay sealed uploads to the nodes. After an error, send them again."""
-        return forms.Outcomes(await asyncio.wrap_future(rounds().submit(data.uploads)))
+        submit, waits = rounds().submit, site.database.shared  # to ask which round is open
+        relayed = await sync_to_thread(submit, data.uploads) if waits else submit(data.uploads)
+        return forms.Outcomes(await asyncio.wrap_future(relayed))
 
     @post("/withdrawals", sync_to_thread=True, status_code=200)
     def withdraw(data: TicketList) -> TicketList:
