@@ -7,10 +7,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import charset_normalizer
+
 from hushrec.errors import InputError
 
 MAX_FILE_BYTES = 2**31
 PIECE_BYTES = 2**22
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_pieces(name: str, *, limited: bool = True) -> Iterator[bytes]:
@@ -85,14 +88,11 @@ def _decoded(name: str, pieces: Iterable[bytes], declared: str | None) -> Iterat
 
 
 def _detected(piece: bytes, *, is_last: bool) -> str:
+    end = len(piece) if is_last else piece.rfind(b"\n")
+    whole_lines = piece[: end + end % 2]  # in UTF-16 of either byte order too
     # Ids look like noise, so the first encoding that fits wins, however odd its text is.
-    if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf_16"
-    try:
-        _decoder("utf_8").decode(piece, final=is_last)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf_8"
+    matches = charset_normalizer.from_bytes(whole_lines, cp_isolation=_ENCODINGS, threshold=100)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
