@@ -72,7 +72,9 @@ def _decoded(name: str, pieces: Iterable[bytes], declared: str | None) -> Iterat
     try:
         for piece in pieces:
             if decoder is None and not piece.isascii():
-                piece += (more := next(pieces, b""))  # it may have ended within a character
+                more = b""  # up to the end of a line, since it may have ended within a character
+                while b"\n" not in more and len(piece) < 2**23 and (more := next(pieces, b"")):
+                    piece += more
                 decoder = _decoder(_detected(piece, is_last=not more))
             yield piece.decode() if decoder is None else decoder.decode(piece)
             line += piece.count(b"\n")
