@@ -21,6 +21,16 @@ _TRUST = {
 
 def advise(found: Comparison, entries: Sequence[Entry]) -> list[str]:
     """`entries` has the scores of every row but the two baselines."""
+    lines = _verdicts(found, entries)
+    if found.rows[-1].people < found.people:
+        lines.append(
+            "The rows without an ε saw only a sample, so noise may cost more than it seems to here."
+            " Raise --seconds before you decide."
+        )
+    return lines
+
+
+def _verdicts(found: Comparison, entries: Sequence[Entry]) -> list[str]:
     if found.askers < _FEWEST_ASKERS:
         return [
             f"Only {found.askers} of the people could be scored: too few to tell modes apart."
@@ -38,6 +48,11 @@ def advise(found: Comparison, entries: Sequence[Entry]) -> list[str]:
     scores = {row.name: entry.ndcg for row, entry in zip(rows, entries, strict=True)}
     useful = [row for row in shares if _enough(row, ceiling)]
     lines = [_too_few(row, useful, found.people) for row in shares if row not in useful]
+    if weak := [row for row in rows if row.mode == "encrypted" and not _helps(row)]:
+        lines.append(
+            f"At ε={weak[-1].epsilon:g} for each answer, the encrypted mode does not clearly beat"
+            " popular items. Its noise is set against a fixed number of neighbours."
+        )
     pick = _pick(useful)
     if pick:
         lines.append(
@@ -50,10 +65,11 @@ def advise(found: Comparison, entries: Sequence[Entry]) -> list[str]:
         for row in rows
         if _helps(row) and (not pick or difference(scores[row.name], scores[pick.name]).low > 0)
     ]
-    lines += _others(better, ceiling)
-    if pick and not any(row.mode != "shares" for row in better) and len(rows) > len(shares):
-        lines.append("No other mode is clearly better than that, so none is worth more trust.")
-    return lines or ["Of the modes compared, none clearly beats the popular list. Try the others."]
+    lines += _others(better, ceiling, "does better" if pick else "beats popular items")
+    if not any(row.mode != "shares" for row in better) and len(rows) > len(shares):
+        bar = "that" if pick else "popular items"
+        lines.append(f"No other mode that was tried is clearly better than {bar}.")
+    return lines or ["The exact model beats popular items. Compare a mode with it, by --mode."]
 
 
 def _helps(row: Row) -> bool:
@@ -73,8 +89,6 @@ def _pick(useful: list[Row]) -> Row | None:
 def _too_few(row: Row, useful: list[Row], people: int) -> str:
     gain = f"the gain in nDCG over popular items is {with_margin(row.over_popular)}"
     larger = [each for each in useful if _sigma(each) < _sigma(row)]
-    if row.people < people:
-        return f"At ε={row.epsilon:g}, on a sample, {gain}. Raise --seconds before you rule it out."
     line = f"You have too few people for ε={row.epsilon:g} in the shares mode: {gain}."
     if not larger:
         return line
@@ -86,7 +100,7 @@ def _too_few(row: Row, useful: list[Row], people: int) -> str:
     )
 
 
-def _others(better: list[Row], ceiling: Row) -> Iterator[str]:
+def _others(better: list[Row], ceiling: Row, verdict: str) -> Iterator[str]:
     """The best row for each kind of trust."""
     offered = set()
     for row in sorted(better, key=lambda row: -row.ndcg.mean):
@@ -100,15 +114,17 @@ def _others(better: list[Row], ceiling: Row) -> Iterator[str]:
         elif (trust := _TRUST.get(row.mode)) and trust not in offered:
             offered.add(trust)
             yield (
-                f"{trust}, the {row.mode} mode does better: {_keeps(row, ceiling)}. It has no"
+                f"{trust}, the {row.mode} mode {verdict}: {_keeps(row, ceiling)}. It has no"
                 " differential privacy."
             )
 
 
 def _keeps(row: Row, ceiling: Row) -> str:
     reached = f"nDCG is {figure(row.ndcg.mean)}"
-    if row.over_exact.high >= 0 or ceiling.mode != "exact":
+    if row.over_exact.high >= 0:
         return f"{reached}, and not clearly under the exact model's"
+    if ceiling.mode != "exact":  # which then has no clear gain to keep a share of
+        return reached
     share = row.over_popular.mean / ceiling.over_popular.mean
     return f"{reached}, which keeps {share:.0%} of the exact model's gain over popular items"
 

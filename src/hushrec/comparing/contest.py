@@ -48,7 +48,6 @@ class Contest:
     ) -> None:
         self._known, self._catalog, self._plan, self._n = known, catalog, plan, n
         self._settings, self.people = Settings(catalog=catalog), len(known.users)
-        # Every sample is the start of one random order, so a smaller one lies within a larger.
         self._order = np.random.default_rng(seed).permutation(self.people)
         self._pool = self._first(plan.people(self.people, known.interest.nnz))
         pooled = only(held, set(self._pool.users))
@@ -74,15 +73,16 @@ class Contest:
         return self._entry(fit, None, "measured", len(self._pool.users))
 
     def _shares(self, budgets: list[Budget]) -> Iterator[Entry]:
-        shared, people, draws = self._plan.shares(self.people, len(self._catalog), budgets)
-        summed = self._first(people)
+        sizes = self.people, len(self._catalog), self._known.interest.nnz
+        shared, draws = self._plan.shares(*sizes, budgets)
+        timing: Timing = "measured" if shared else "scaled up"
         for budget in budgets:
             if shared:
                 settings = replace(self._settings, epsilon=budget.epsilon)
-                fit: Fit = partial(_trained, "shares", summed, settings)
+                fit: Fit = partial(_trained, "shares", self._known, settings)
             else:
-                fit = partial(foresee, summed, self.people, self._catalog, budget)
-            yield self._entry(fit, budget, "measured" if shared else "scaled up", people, draws)
+                fit = partial(foresee, self._known, self._catalog, budget)
+            yield self._entry(fit, budget, timing, self.people, draws)
 
     def _encrypted(self, budgets: list[Budget]) -> Iterator[Entry]:
         """Each asker's noise is their own, so one draw is enough."""

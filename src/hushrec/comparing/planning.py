@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from hushrec.errors import InputError
-from hushrec.modes.shares.foreseeing import widths
+from hushrec.modes.shares.foreseeing import SHARED, widths
 from hushrec.privacy.budget import Budget
 from hushrec.protocols.encrypted.request import FEWEST_MEMBERS
 
@@ -18,14 +18,14 @@ _ON_SHARES, _ON_AN_ANSWER = 0.45, 0.07  # parts of the budget
 _MOST_DRAWS, _FEWEST_DRAWS = 5, 3  # two would give an interval too wide to use
 
 # Seconds for each person: for an entry of a vector, and for an entry of its square
-_SHARED, _CLEAR = (7e-8, 2e-10), (6e-9, 2e-11)
-_FIT = 0.2, 7e-7  # seconds for each model: at the least, and for a pair of items
+_ENTRY, _SQUARE = 7e-8, 2e-10
+_MODEL, _ITEM_PAIR = 0.2, 9e-7  # seconds for each model, and for each pair of its items
+_IN_THE_CLEAR = 1e-6  # seconds for each pair of a person and an item
 _ENCRYPTED = 1.6e-6  # seconds for each member and item
 
 
 class SharesPlan(NamedTuple):
     shared: bool  # whether everyone goes through the real protocol
-    people: int
     draws: int
 
 
@@ -38,27 +38,22 @@ class Plan:
 
     def people(self, people: int, pairs: int) -> int:
         """How many the modes without noise are fitted to."""
-        return _within(people, people * _PAIRS_A_SECOND * self._seconds / max(pairs, 1))
+        affordable = people * _PAIRS_A_SECOND * self._seconds / max(pairs, 1)
+        return int(min(max(affordable, _FEWEST_PEOPLE), people))
 
-    def shares(self, people: int, items: int, budgets: list[Budget]) -> SharesPlan:
+    def shares(self, people: int, items: int, pairs: int, budgets: list[Budget]) -> SharesPlan:
         """One plan for every ε, so that their rows differ in nothing else."""
         sizes = [widths(people, items, budget) for budget in budgets]
-        shared, clear = (
-            sum(entry * (counted + paired) + square * paired**2 for counted, paired in sizes)
-            for entry, square in (_SHARED, _CLEAR)
-        )
-        fits = sum(_FIT[0] + _FIT[1] * paired**2 for _, paired in sizes)
+        each = sum(_ENTRY * (counted + paired) + _SQUARE * paired**2 for counted, paired in sizes)
+        fits = sum(_MODEL + _ITEM_PAIR * paired**2 for _, paired in sizes)
+        real = people * each + fits
+        clear = SHARED * each + _IN_THE_CLEAR * pairs * len(budgets) + fits
         seconds = _ON_SHARES * self._seconds
-        real = people <= _FEWEST_PEOPLE or people * shared + fits <= seconds
-        draws = min(int(seconds / (people * (shared if real else clear) + fits)), _MOST_DRAWS)
-        summed = people if real else _within(people, max(seconds - fits, seconds / 2) / clear)
-        return SharesPlan(real, summed, draws if draws >= _FEWEST_DRAWS else 1)
+        shared = real <= max(seconds / _FEWEST_DRAWS, clear)
+        draws = min(int(seconds / (real if shared else clear)), _MOST_DRAWS)
+        return SharesPlan(shared, draws if draws >= _FEWEST_DRAWS else 1)
 
     def members(self, people: int, items: int) -> int:
         """Among how many a real encrypted answer is timed."""
         each = _ENCRYPTED * min(max(items, 1000), 4000)  # comparisons cost too, and columns end
         return min(max(int(_ON_AN_ANSWER * self._seconds / each), FEWEST_MEMBERS), people)
-
-
-def _within(people: int, affordable: float) -> int:
-    return min(max(int(affordable), _FEWEST_PEOPLE), people)

@@ -76,7 +76,7 @@ def who_sees(found: Comparison) -> dict[str, str]:
 
 def notes(found: Comparison, timed_members: int, *, catalogued: bool) -> list[str]:
     first = {kind_of(row): row for row in found.rows}
-    lines = [f"The {each.mode} mode is skipped: {each.reason}." for each in found.skipped]
+    lines = [f"Skipped {each.mode}: {each.reason}." for each in found.skipped]
     lines.append(
         f"± gives a 95% interval. Short histories have at most {found.short_history:,} items, as"
         f" {found.short_askers:,} of the people scored do. Coverage is the share of the catalog in"
@@ -89,7 +89,7 @@ def notes(found: Comparison, timed_members: int, *, catalogued: bool) -> list[st
             " With everyone they would likely do better: raise --seconds to see."
         )
     if "shares" in first:
-        lines += _on_shares(first["shares"], found.people)
+        lines += _on_shares(first["shares"])
     if "encrypted" in first:
         fewer = timed_members < found.people
         lines.append(
@@ -105,17 +105,11 @@ def notes(found: Comparison, timed_members: int, *, catalogued: bool) -> list[st
     return [*lines, "These figures come from the events as they are, and are not private."]
 
 
-def _on_shares(row: Row, people: int) -> Iterator[str]:
+def _on_shares(row: Row) -> Iterator[str]:
     if row.timing == "scaled up":
         yield (
             "To save time, the shares rows add most histories up in the clear, under the"
             " protocol's own noise. Their seconds are scaled up from the few that were shared."
-        )
-    if row.people < people:
-        yield (
-            f"The shares rows sum a random {row.people:,} people, scaled up to all {people:,}, so"
-            " the noise weighs as it would among everyone. The sample's own luck remains, so they"
-            " would likely do better with everyone."
         )
     if row.draws > 1:
         yield f"Each shares row is a mean of {row.draws} draws of the noise, and ± covers that too."

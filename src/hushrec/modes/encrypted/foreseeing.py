@@ -26,7 +26,7 @@ from hushrec.protocols.encrypted.joint import NARROW, Side, Steps
 from hushrec.protocols.padding import SPARE
 from hushrec.protocols.pair import Terms
 
-_ASKERS_A_BATCH = 32
+_ASKERS_A_BATCH = 128
 
 
 class Foreseen(AnsweredModel):

@@ -1,7 +1,11 @@
 """The model that a crowd would get, without the cost of sharing every history.
 
 A few people go through the real protocol, which brings the real noise. The vectors of the others
-are added to the opened totals in the clear. This is for measuring quality, and protects nobody.
+are added to the opened totals in the clear, unrounded. This is for measuring quality, and protects
+nobody.
+
+Every person is added. A sample that is scaled up will not do: the fit knows only of the noise, and
+would take the sample's luck for taste.
 """
 
 import time
@@ -25,11 +29,11 @@ from hushrec.protocols.shares import cycle, plan
 from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.notice import Cycle, Notice
 from hushrec.protocols.shares.release import Release
-from hushrec.protocols.shares.tally import OPENED_NOISE, release_of
-from hushrec.protocols.shares.upload import encode
+from hushrec.protocols.shares.tally import OPENED_NOISE
+from hushrec.protocols.shares.upload import _reported
+from hushrec.protocols.shares.weighting import _TAKEN_OUT
 
-_SHARED = 256  # people
-_ENTRIES_A_BATCH = 2**21
+SHARED = 256  # people who go through the real protocol
 _GUARANTEE = Guarantee("Not private: most of its histories were added up in the clear.")
 
 
@@ -45,18 +49,18 @@ def widths(people: int, items: int, budget: Budget) -> tuple[int, int]:
     return counted, min(round(paired), items, plan.LARGEST_WORKING_SET)
 
 
-def foresee(sample: Histories, people: int, catalog: Catalog, budget: Budget) -> Foreseen:
-    """`sample` stands for `people`. Rounds are planned for them all, and its sums are scaled up."""
+def foresee(histories: Histories, catalog: Catalog, budget: Budget) -> Foreseen:
+    people = len(histories.users)
+    few = min(SHARED, people)
     now, driver, releases = int(time.time()), Driver.in_memory(budget), list[Release]()
     planner, seconds = cycle.Planner(catalog, people, budget), 0.0
     todo: Cycle | None = cycle.start(planner.stages(), 1, now, None)
     while todo and todo.stages:
         notice = planner.notice(todo, len(releases) + 1, now, releases)
-        interest = over(sample, notice.items)
-        few = min(_SHARED, len(sample.users) // 2)
-        first = Histories(sample.users[:few], notice.items, interest[:few])
-        shared, fixed, each = _timed_round(driver, notice, first)
-        releases.append(_joined(shared, _in_the_clear(notice, budget, interest[few:]), people))
+        interest = over(histories, notice.items)
+        first = Histories(histories.users[:few], notice.items, interest[:few])
+        release, fixed, each = _timed_round(driver, notice, first)
+        releases.append(_with_the_others(release, notice, interest[few:]))
         seconds += fixed + each * people
         todo = notice.then
     start = time.perf_counter()
@@ -75,26 +79,29 @@ def _timed_round(driver: Driver, notice: Notice, few: Histories) -> tuple[Releas
     return release, time.perf_counter() - closing, (closing - start) / len(few.users)
 
 
-def _in_the_clear(notice: Notice, budget: Budget, interest: csr_array) -> Release:
-    tickets, width, pairs = fresh_seeds(interest.shape[0]), notice.width, notice.kind == "pairs"
-    sums = np.zeros((width if pairs else len(notice.sizes), width))
-    size = max(_ENTRIES_A_BATCH // width, 2 * width if pairs else 1)
-    for start in range(0, len(tickets), size):
-        some = tickets[start : start + size]
-        vectors = encode(notice, some, interest[start : start + size])[:, :width].astype(np.float32)
-        sums += (vectors if pairs else _by_slice(notice, some)).T @ vectors
-    places = np.arange(width)
-    kept = places >= places[:, None] if pairs else places < np.array(notice.sizes)[:, None]
-    totals = np.rint(sums[kept]).astype("<i8").tobytes()
-    return release_of(notice, budget, tickets, [totals, *[bytes(len(totals))] * 2])
+def _with_the_others(release: Release, notice: Notice, interest: csr_array) -> Release:
+    tickets = fresh_seeds(interest.shape[0])
+    slices, sizes = notice.slices_of(tickets), np.array(notice.sizes)
+    people, places = _reported(notice, tickets, interest)
+    columns = places + (sizes.cumsum() - sizes)[slices[people]]
+    entries = _scales(people, places, notice.centre)
+    vectors = csr_array((entries, (people, columns)), interest.shape)
+    if notice.kind == "pairs":
+        totals = (vectors.T @ vectors).toarray()[~np.tri(notice.width, k=-1, dtype=bool)]
+    else:
+        totals = vectors.sum(axis=0)
+    counts = release.people + np.bincount(slices, minlength=len(sizes))
+    return replace(
+        release, people=counts.tolist(), totals=release.totals + totals.astype(np.float32)
+    )
 
 
-def _by_slice(notice: Notice, tickets: list[bytes]) -> NDArray[np.float32]:
-    return np.eye(len(notice.sizes), dtype=np.float32)[notice.slices_of(tickets)]
-
-
-def _joined(shared: Release, clear: Release, people: int) -> Release:
-    """The noise is in `shared`, and so is not scaled."""
-    scale = (people - sum(shared.people)) / sum(clear.people)
-    counts = [round(a + scale * b) for a, b in zip(shared.people, clear.people, strict=True)]
-    return replace(shared, people=counts, totals=shared.totals + np.float32(scale) * clear.totals)
+def _scales(
+    people: NDArray[np.intp], places: NDArray[np.intp], centre: list[int]
+) -> NDArray[np.float64]:
+    """One over the length of each entry's history, once centred. A release undoes the centring."""
+    squares = np.bincount(people).astype(float)
+    if centre:
+        along = np.bincount(people, np.divide(centre, np.linalg.norm(centre))[places])
+        squares -= _TAKEN_OUT * (2 - _TAKEN_OUT) * along**2
+    return np.asarray(squares[people] ** -0.5)
