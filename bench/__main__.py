@@ -26,6 +26,7 @@ PARTS = (
     "scale",
     "endurance",
     "peers",
+    "installs",
 )
 
 

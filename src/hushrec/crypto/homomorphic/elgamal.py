@@ -23,7 +23,7 @@ try:
     from coincurve import PublicKey as Point
     from coincurve.utils import GROUP_ORDER_INT as ORDER
 except ImportError:
-    raise missing_extra("the ElGamal scheme", "encrypted") from None
+    raise missing_extra("the ElGamal scheme, which runs up to Python 3.13,", "encrypted") from None
 
 _POINT_BYTES = 65
 
