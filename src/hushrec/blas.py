@@ -15,3 +15,9 @@ def threads_for(size: int) -> AbstractContextManager[object]:
     return (
         _controller().limit(limits=1, user_api="blas") if size < _WORTH_THREADS else nullcontext()
     )
+
+
+def thread_count(size: int) -> int:
+    """For our own loops over a matrix: as many as BLAS would use, under the same settings."""
+    libraries = _controller().select(user_api="blas").info() if size >= _WORTH_THREADS else []
+    return min((library["num_threads"] for library in libraries), default=1)

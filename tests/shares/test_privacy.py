@@ -9,13 +9,13 @@ from rounds import BUDGET, Trio, notice_of, tickets_for, vectors_of
 from scipy import stats
 
 from hushrec.crypto.streams import Stream, derive
-from hushrec.crypto.sums import MODULUS
+from hushrec.crypto.tiles import WIDE_MODULUS as MODULUS
 from hushrec.errors import RefusedError
 from hushrec.privacy.budget import YEAR
 from hushrec.protocols.shares import check
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares.keys import NodeKeys
-from hushrec.protocols.shares.tally import Tally, open_totals
+from hushrec.protocols.shares.tally import Terms, open_totals
 from hushrec.protocols.shares.upload import _pads, shares_of, split
 from hushrec.protocols.shares.weighting import RADIUS
 
@@ -104,7 +104,8 @@ def test_a_node_that_takes_out_its_own_noise_still_faces_the_whole_budgets(kind,
     noise = trio.opened()
     roster = trio.last_sent(say.Answer)[0].roster
     keys = NodeKeys(curious, trio.keys[curious].own, dict.fromkeys(trio.keys[curious].shared, b""))
-    own = Tally(keys, trio.notice).answer(BUDGET, roster)  # equal keys make the mask vanish
+    # Equal keys make the mask vanish.
+    own = Terms(trio.notice, BUDGET, MODULUS).answer(keys, roster, np.zeros_like(noise))
     unknown = noise - open_totals([own, bytes(len(own)), bytes(len(own))])
     needed = 2 * BUDGET.sigma() * (RADIUS if kind == "census" else RADIUS**2)
     if kind == "pairs":
@@ -174,7 +175,7 @@ def test_the_nodes_hold_rounds_to_the_budget_by_their_own_clocks():
 
 def test_the_site_cannot_speak_for_a_peer():
     trio = Trio(notice_of(2))
-    forged = [say.Letter(say.SITE, 0, say.Roster(1, {}))] * 2
+    forged = [say.Letter(say.SITE, 0, say.Roster(1, b"", None, {}))] * 2
     for letters in forged, forged[:1], [say.Letter(1, 0, say.Close(1))]:
         with pytest.raises(RefusedError, match="step"):
             trio.step(0, letters)

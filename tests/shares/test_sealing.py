@@ -38,7 +38,7 @@ def test_a_part_opens_only_at_its_node_for_its_round_site_and_ticket():
 
 
 def test_the_site_can_neither_read_nor_forge_nor_redirect_a_letter():
-    letter = say.Letter(0, 1, say.Pieces(0, [], {b"ticket": b"a secret piece"}))
+    letter = say.Letter(0, 1, say.Pieces(0, b"", [], {b"ticket": b"a secret piece"}, None))
     sealed = ROOMS[0].seal(letter)
     assert b"a secret piece" not in sealing.encode_letters([sealed])
     assert ROOMS[1].unseal(*sealing.decode_letters(sealing.encode_letters([sealed]))) == letter

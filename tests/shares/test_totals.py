@@ -98,7 +98,7 @@ def test_an_upload_that_reached_only_two_nodes_counts_nowhere(lost, held):
     trio.lose = 2, lost
     with pytest.raises(CrashError):
         trio.contribute([[1] * 8])
-    assert [len(records.entries()) for records in trio.records] == [held, held, 30]
+    assert [records.people() for records in trio.records] == [held, held, 30]
     assert trio.opened().tolist() == gram(trio.notice, vectors).tolist()
 
 

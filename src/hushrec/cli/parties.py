@@ -82,12 +82,17 @@ def serve(
     port: Annotated[
         int | None, Option(metavar="P", min=1, max=65535, help="For a site's further process.")
     ] = None,
+    scheduler: Annotated[str, Option(metavar="URL", help="This party's own Dask scheduler.")] = "",
 ) -> None:
     """Run a site or a node."""
     from hushrec.service import server
     from hushrec.store.home import Home
 
-    server.serve(Home(folder), port)
+    home = Home(folder)
+    if scheduler and home.party.role != "node" and home.settings.mode != "encrypted":
+        raise InputError("only a node, or a site in --mode encrypted, has work for a --scheduler")
+    home.scheduler = scheduler
+    server.serve(home, port)
 
 
 def backup(

@@ -1,7 +1,8 @@
-"""Exact sums and Gram matrices of 60-bit integers, modulo MODULUS, at the speed of BLAS.
+"""Exact sums and Gram matrices of 60-bit integers, modulo an odd number.
 
-MODULUS is a product of two primes just under 2²¹. Centred residues are below 2²⁰, so 8,192 of
-their products add up exactly in a float64.
+`Gram` works modulo MODULUS, a product of two primes just under 2²¹, with BLAS. Centred residues are
+below 2²⁰, so 8,192 of their products add up exactly in a float64. It serves the rounds that were
+opened under that modulus. New ones take the wider and faster `tiles.TiledGram`.
 """
 
 import numpy as np
@@ -20,15 +21,17 @@ _EXACT_ROWS = 8192
 class RowSums:
     """The sum of the rows in each of several groups."""
 
-    def __init__(self, groups: int, width: int) -> None:
-        self._sums = np.zeros((groups, width), np.int64)
+    def __init__(self, groups: int, width: int, modulus: int = MODULUS) -> None:
+        self._modulus = modulus
+        self._digits = np.zeros((2, groups, width), np.int64)  # of 31 bits: room for 2³² rows
 
     def add(self, rows: NDArray[np.int64], groups: NDArray[np.int64], sign: int) -> None:
         """Add or subtract the first `width` columns of each row."""
-        _add_rows(self._sums, rows, groups, sign)
+        _add_rows(self._digits, rows, groups, sign)
 
     def total(self) -> NDArray[np.int64]:
-        return self._sums
+        low, high = self._digits
+        return np.asarray(((high.astype(object) << 31) + low) % self._modulus, np.int64)
 
 
 class Gram:
@@ -73,10 +76,10 @@ class Gram:
         self._waiting = 0
 
 
-def halve(values: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Divide by two modulo MODULUS, which is odd."""
+def halve(values: NDArray[np.int64], modulus: int = MODULUS) -> NDArray[np.int64]:
+    """Divide by two modulo an odd number."""
     halves = values & 1
-    halves *= MODULUS
+    halves *= modulus
     halves += values
     halves >>= 1
     return halves
@@ -92,12 +95,13 @@ def _residue(value: int, modulus: int) -> int:
 
 @compiled
 def _add_rows(
-    sums: NDArray[np.int64], rows: NDArray[np.int64], groups: NDArray[np.int64], sign: int
+    digits: NDArray[np.int64], rows: NDArray[np.int64], groups: NDArray[np.int64], sign: int
 ) -> None:
     for i in range(len(rows)):
-        row, total = rows[i], sums[groups[i]]
-        for j in range(len(total)):
-            total[j] = _residue(total[j] + sign * row[j], MODULUS)
+        row, low, high = rows[i], digits[0, groups[i]], digits[1, groups[i]]
+        for j in range(len(low)):
+            low[j] += sign * (row[j] & (2**31 - 1))
+            high[j] += sign * (row[j] >> 31)
 
 
 @compiled

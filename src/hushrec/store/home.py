@@ -31,6 +31,8 @@ Joint = TypeVar("Joint", Network, Pair)
 
 
 class Home:
+    scheduler = ""  # the address of the party's own Dask scheduler, if `serve` was given one
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.settings = read_settings(folder / SETTINGS)

@@ -8,9 +8,11 @@ same round.
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import msgspec
+import numpy as np
 
 from hushrec.crypto.homomorphic.scheme import Message, Residues, scheme_named
 from hushrec.crypto.streams import SEED_BYTES
@@ -19,19 +21,31 @@ from hushrec.modes.encrypted import records
 from hushrec.modes.encrypted.records import ACCOUNT_BYTES, CLOCK_SLACK, Member
 from hushrec.protocols.encrypted import messages as say
 from hushrec.protocols.encrypted import profile
-from hushrec.protocols.encrypted.joint import Side, Steps
-from hushrec.protocols.encrypted.request import FEWEST_MEMBERS, advance, respond
+from hushrec.protocols.encrypted.joint import Side
+from hushrec.protocols.encrypted.request import (
+    FEWEST_MEMBERS,
+    MOST_LANES,
+    Rows,
+    batch_size,
+    batches_of,
+    lane_name,
+)
 from hushrec.protocols.pair import Pair
+from hushrec.site.cluster.answers import Lane, open_lanes
+from hushrec.site.cluster.connection import Cluster
 from hushrec.store.database import Database, delete_rows, rows_by_key
 from hushrec.store.home import Home
+
+_RESTARTED = "the privacy provider has restarted, so this job begins again"
 
 
 @dataclass
 class _Job:
     begun: say.Begin
     askers: list[Member]
-    steps: Steps[Residues]
-    coming: "Future[Message | Residues]"  # worked out while the provider works on its own
+    lanes: dict[bytes, Lane]  # by name
+    coming: "dict[bytes, Future[Message | Residues]]"  # worked out while the provider works too
+    ending: ExitStack
 
 
 class Partner:
@@ -39,7 +53,8 @@ class Partner:
         self._keys, self._pair, self._database = home.keys, pair, database
         self._scheme = scheme_named(pair.terms.scheme)
         self._secret = home.keys.agree(pair.provider.keys, b"checks", pair.id)
-        self._lock, self._worker = threading.Lock(), ThreadPoolExecutor(1, "hushrec-answers")
+        self._cluster, self._lock = Cluster.of(home), threading.Lock()
+        self._threads = ThreadPoolExecutor(MOST_LANES if self._cluster else 1, "hushrec-answers")
         self._job: _Job | None = None
 
     def step(self, _site: str, body: bytes) -> bytes:
@@ -72,7 +87,8 @@ class Partner:
         return verdicts
 
     def _keep(self, call: say.Keep) -> list[bytes]:
-        self._job, wanted = None, set(call.profiles)
+        self._end()
+        wanted = set(call.profiles)
         accounts = {id_[:ACCOUNT_BYTES] for id_ in wanted}
         with self._database.writing() as tx:
             held = records.members(tx)
@@ -81,7 +97,8 @@ class Partner:
         return sorted(wanted - held.keys())
 
     def _begin(self, call: say.Begin) -> list[bytes]:
-        terms, now, self._job = self._pair.terms, time.time(), None
+        self._end()
+        terms, now = self._pair.terms, time.time()
         if not terms.round_at(now - CLOCK_SLACK) <= call.round <= terms.round_at(now + CLOCK_SLACK):
             raise RefusedError("the two servers are in different rounds; set both clocks right")
         accounts = {id_[:ACCOUNT_BYTES] for id_ in call.profiles}
@@ -101,26 +118,41 @@ class Partner:
             ]:
                 return given
             rows = records.rows(tx, terms, listed, call.since, seeded=True)
-        steps = respond(Side(self._scheme(), leads=False), terms, rows, call.askers)
-        self._job = _Job(call, askers, steps, self._worker.submit(advance, steps, None))
+        self._job = self._started(call, askers, rows)
         return []
 
+    def _started(self, call: say.Begin, askers: list[Member], rows: Rows) -> _Job:
+        size = batch_size(Side(self._scheme(), leads=False), *rows.tastes.shape)
+        if len(batches := batches_of(call.askers, size)) > MOST_LANES:
+            raise RefusedError(f"a job has at most {size * MOST_LANES} askers")
+        with ExitStack() as stack:
+            opened = open_lanes(stack, self._cluster, self._pair.terms, rows, batches, leads=False)
+            lanes = {lane_name(call.job, place): lane for place, lane in enumerate(opened)}
+            coming = {name: self._threads.submit(lane, None) for name, lane in lanes.items()}
+            return _Job(call, askers, lanes, coming, stack.pop_all())
+
     def _step(self, call: say.Step) -> Message:
-        job = self._running(call.job)
-        if not isinstance(own := job.coming.result(), list):
+        if (job := self._job) is None or call.job not in job.lanes:
+            raise RefusedError(_RESTARTED)
+        if not isinstance(own := job.coming[call.job].result(), list):
             raise RefusedError("this job has no more steps")
-        job.coming = self._worker.submit(advance, job.steps, call.message)
+        job.coming[call.job] = self._threads.submit(job.lanes[call.job], call.message)
         return own
 
     def _finish(self, call: say.Finish) -> None:
-        job, self._job = self._running(call.job), None
-        if isinstance(shares := job.coming.result(), list):
+        if (job := self._job) is None or job.begun.job != call.job:
+            raise RefusedError(_RESTARTED)
+        try:
+            shares = [coming.result() for coming in job.coming.values()]
+        finally:
+            self._end()
+        if any(isinstance(own, list) for own in shares):
             raise RefusedError("this job has steps left")
         with self._database.writing() as tx:
-            records.put_halves(tx, self._pair, job.begun, job.askers, shares, 0)
+            records.put_halves(tx, self._pair, job.begun, job.askers, np.concatenate(shares), 0)
 
     def _release(self, call: say.Release) -> say.Answers:
-        self._job = None  # which might otherwise replace what is released here
+        self._end()  # a job might otherwise replace what is released here
         with self._database.writing() as tx:
             rows = list(rows_by_key(tx, records.answers, call.accounts))
             halves = {row.account: records.decode_answer(row.answer) for row in rows}
@@ -128,7 +160,9 @@ class Partner:
                 records.release(tx, new)
         return halves
 
-    def _running(self, job: bytes) -> _Job:
-        if self._job is None or self._job.begun.job != job:
-            raise RefusedError("the privacy provider has restarted, so this job begins again")
-        return self._job
+    def _end(self) -> None:
+        job, self._job = self._job, None
+        if job:
+            for coming in job.coming.values():
+                coming.cancel()
+            job.ending.close()

@@ -4,13 +4,16 @@ One thread does it all, in turn, so the privacy provider never sees two calls at
 """
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 import msgspec
+import numpy as np
 import sqlalchemy as sql
 
 from hushrec.client.transport import Transport
-from hushrec.crypto.homomorphic.scheme import scheme_named
+from hushrec.crypto.homomorphic.scheme import Message, Residues, scheme_named
 from hushrec.crypto.streams import fresh_seed
 from hushrec.errors import HushrecError, UnavailableError
 from hushrec.modes.encrypted import records
@@ -21,8 +24,17 @@ from hushrec.protocols.encrypted import messages as say
 from hushrec.protocols.encrypted import profile
 from hushrec.protocols.encrypted.envelopes import Answer
 from hushrec.protocols.encrypted.joint import Side
-from hushrec.protocols.encrypted.request import FEWEST_MEMBERS, advance, batch_size, respond
+from hushrec.protocols.encrypted.request import (
+    FEWEST_MEMBERS,
+    MOST_LANES,
+    Rows,
+    batch_size,
+    batches_of,
+    lane_name,
+)
 from hushrec.protocols.pair import Pair
+from hushrec.site.cluster.answers import open_lanes, worker_count
+from hushrec.site.cluster.connection import Cluster
 from hushrec.store.database import Database, Transaction, delete_rows, put_rows, rows_by_key
 from hushrec.store.home import Home
 
@@ -36,6 +48,7 @@ class Provider:
     def __init__(self, home: Home, pair: Pair, database: Database, desk: Desk) -> None:
         self._home, self._pair, self._database, self._desk = home, pair, database, desk
         self._scheme = scheme_named(pair.terms.scheme)
+        self._cluster = Cluster.of(home)
         partner = pair.privacy_provider
         self._secret = home.keys.agree(partner.keys, b"checks", pair.id)
         self._transport = Transport(partner.url, partner.certificate, timeout=_PATIENCE)
@@ -109,7 +122,8 @@ class Provider:
             if len(listed) < FEWEST_MEMBERS or not (due := _due(tx, listed, now, round_)):
                 self._settled, self._last_idle = (now, round_), clock
                 return False
-            askers = due[: batch_size(side, len(listed), len(columns.items))]
+            size = batch_size(side, len(listed), len(columns.items))
+            askers = due[: size * min(worker_count(self._cluster), MOST_LANES)]
             rows = records.rows(tx, terms, listed, columns.since, seeded=False)
         ids = [member.id for member in listed]
         job = say.Begin(fresh_seed(), round_, columns.edition, columns.since, ids, askers)
@@ -119,10 +133,7 @@ class Provider:
                     tx, dict.fromkeys(answered, Answer(round_, 0)), 0, released=True
                 )
             return True
-        steps = respond(side, terms, rows, askers)
-        own = advance(steps, None)
-        while isinstance(own, list):
-            own = advance(steps, self._call(say.Step(job.job, own), list[bytes]))
+        own = self._shares(job.job, rows, batches_of(askers, size))
         self._call(say.Finish(job.job), None)
         with self._database.writing() as tx:
             present = set(tx.scalars(sql.select(profiles.c.account)))
@@ -130,6 +141,23 @@ class Provider:
             members = [listed[askers[k]] for k in stayed]
             records.put_halves(tx, self._pair, job, members, own[stayed], now)
         return True
+
+    def _shares(self, job: bytes, rows: Rows, batches: list[list[int]]) -> Residues:
+        """Take every lane through the job, in step with the privacy provider's."""
+        with ExitStack() as stack:
+            lanes = open_lanes(stack, self._cluster, self._pair.terms, rows, batches, leads=True)
+            pool = stack.enter_context(ThreadPoolExecutor(len(lanes), "hushrec-answers"))
+            each = pool.map if self._cluster else map
+
+            def step(lane: int, own: Message | None) -> Any:
+                if own is None:
+                    return lanes[lane](None)
+                return lanes[lane](self._call(say.Step(lane_name(job, lane), own), list[bytes]))
+
+            latest: list[Any] = [None] * len(lanes)
+            while not isinstance(latest[0], np.ndarray):
+                latest = list(each(step, range(len(lanes)), latest))
+        return np.concatenate(latest)
 
     def _collect(self) -> bool:
         """Get the other half of each answer whose own half is stored."""

@@ -10,6 +10,8 @@ from hushrec.modes.shares.site import pool
 from hushrec.modes.shares.site.rounds import Rounds
 from hushrec.modes.shares.site.routes import site_routes
 from hushrec.site import account
+from hushrec.site.cluster.connection import Cluster
+from hushrec.site.cluster.sums import spread
 from hushrec.site.routes.backups import backup_routes
 from hushrec.site.routes.bundle import bundle_routes
 from hushrec.site.routes.catalog import catalog_routes
@@ -23,7 +25,8 @@ from hushrec.site.site import Site
 def routes(site: Site) -> list[Router]:
     home, network = site.home, site.home.network
     if network and home.party.role == "node":
-        server = NodeServer(home, network, site.database)
+        cluster = Cluster.of(home)
+        server = NodeServer(home, network, site.database, cluster and partial(spread, cluster))
         site.chores.add("scrub", server.scrub)
         return [step_routes(server.callee, network.sites, server.step)]
     showcase = Showcase(site.database, home.keys, partial(pool.fit, home.budget))

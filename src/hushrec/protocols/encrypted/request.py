@@ -25,6 +25,7 @@ from hushrec.protocols.encrypted.profile import SCALE, Integers
 from hushrec.protocols.pair import Terms
 
 FEWEST_MEMBERS, MOST_MEMBERS = 20, 20_000
+MOST_LANES = 32  # batches of askers that one job answers side by side
 WIDE = 8_273_921  # the modulus of the sum: over twice MOST_MEMBERS × SCALE and any noise
 MOVES = tuple(126 << power for power in reversed(range(6)))
 START = sum(MOVES) + MOVES[-1]  # so the threshold ends at a cosine from .008 to .992
@@ -76,6 +77,15 @@ def batch_size(side: Side, members: int, width: int) -> int:
     return min(
         max(_ENTRIES_A_BATCH // (members * max(width, _AS_WIDE_AS)), 1), side.scheme.most_askers
     )
+
+
+def batches_of(askers: list[int], size: int) -> list[list[int]]:
+    """Both servers cut a job into the same lanes."""
+    return [askers[start : start + size] for start in range(0, len(askers), size)]
+
+
+def lane_name(job: bytes, lane: int) -> bytes:
+    return job + lane.to_bytes(2)
 
 
 def respond(side: Side, terms: Terms, rows: Rows, askers: Sequence[int]) -> Steps[Residues]:

@@ -65,7 +65,7 @@ class Driver:
     def sync(self) -> list[say.Standing]:
         """Let every node catch up with its peers, and say what it knows."""
         standings = self._run([say.Sync(0)] * 3, say.Standing)
-        while any(standing.missing for standing in standings):
+        while any(standing.behind for standing in standings):
             standings = self._run([say.Repair(0)] * 3, say.Standing)
         return standings
 

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from hushrec.crypto.sums import MODULUS
 from hushrec.privacy.budget import Spend
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
@@ -19,6 +20,7 @@ class Round(msgspec.Struct, frozen=True):
     closed: bool = False
     roster: bytes = b""  # the digest of the only roster that it may be opened over, once frozen
     abandoned: bool = False
+    modulus: int = MODULUS  # of its totals; a line that was stored without one had this
 
 
 class Part(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -90,8 +92,10 @@ class Verdicts(Message, frozen=True):
 
 
 class Roster(Message, frozen=True):
-    """The ticket and upload id of everything that the sender holds."""
+    """One page of what the sender holds: tickets in order, each with its upload id."""
 
+    after: bytes  # the page has every ticket beyond this one,
+    through: bytes | None  # up to this one, or to the end
     entries: dict[bytes, bytes]
 
 
@@ -104,6 +108,7 @@ class Answer(Message, frozen=True):
 
 class Hello(Message, frozen=True):
     nonce: bytes  # drawn when the sender started
+    behind: bool  # whether it has yet to hear from its peers, and so wants their rosters
 
 
 class Account(Message, frozen=True):
@@ -112,18 +117,22 @@ class Account(Message, frozen=True):
     nonce: bytes  # the peer's own, to show that this is no replay
     rounds: list[Round]
     notice: Notice | None  # of the latest round
-    entries: dict[bytes, bytes]
+    roster: Roster | None  # its first page
 
 
 class Need(Message, frozen=True):
+    nonce: bytes
     tickets: list[bytes]
+    after: bytes | None  # where the next page of the roster begins, if the sender is ready for it
 
 
 class Pieces(Message, frozen=True):
     """The pieces that the receiver was sent too, and has lost."""
 
+    nonce: bytes
     asked: list[bytes]
     pieces: dict[bytes, bytes]  # by ticket ‖ upload id
+    roster: Roster | None
 
 
 # From a node to the site.
@@ -141,7 +150,7 @@ class Held(Message, frozen=True):
 class Standing(Message, frozen=True):
     notice: Notice | None  # of the latest round
     rounds: list[Round]
-    missing: int  # how many uploads the node has yet to get back from its peers
+    behind: bool  # whether it has yet to compare rosters, or to get uploads back from its peers
 
 
 class Done(Message, frozen=True):

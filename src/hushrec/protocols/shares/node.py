@@ -2,7 +2,7 @@
 
 Invariants:
 - A node takes no command until it has caught up with both peers since it started.
-- A round opens only if it fits the budget, by this node's own account and clock.
+- A round opens only if it fits the budget, by this node's own account and clock, and its disk.
 - Only the latest round takes steps. Opening another gives it up, and its budget stays spent.
 
 All that matters is in the `Records`. The rest is a cache: a node that loses it replays its parts,
@@ -12,20 +12,28 @@ and the site gives its command again.
 from collections.abc import Callable
 from typing import Any
 
+from hushrec.crypto.tiles import WIDE_MODULUS
 from hushrec.errors import BehindError, RefusedError
 from hushrec.privacy.budget import Budget, Spend
 from hushrec.protocols.shares import messages as say
-from hushrec.protocols.shares.count import Count
+from hushrec.protocols.shares.count import Count, Spread
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.messages import SITE, Letter, Message
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.records import Records
 from hushrec.protocols.shares.recovery import Recovery, account_for, pieces_for
+from hushrec.protocols.shares.tally import Terms
 
 
 class Node:
-    def __init__(self, keys: NodeKeys, budget: Budget, clock: Callable[[], float]) -> None:
-        self._keys, self._budget, self._clock = keys, budget, clock
+    def __init__(
+        self,
+        keys: NodeKeys,
+        budget: Budget,
+        clock: Callable[[], float],
+        spread: Spread | None = None,
+    ) -> None:
+        self._keys, self._budget, self._clock, self._spread = keys, budget, clock, spread
         self._recovery = Recovery()
         self._count: Count | None = None
 
@@ -78,7 +86,7 @@ class Node:
             case say.Abandon(), True:
                 return self._to_site(count.abandon(records))
             case say.Roster(), False:
-                return self._to_both(count.answer(records, *senders.values()))
+                return self._to_both(count.agree(records, *senders.values()))
             case say.Answer(), False:
                 return self._to_site(count.open_totals(records, *senders.values()))
         raise RefusedError("these letters are no step of the protocol")
@@ -91,8 +99,10 @@ class Node:
         # Checked on a retry too: the round may have come from a peer, and devices trust the reply.
         spend = Spend(notice.digest.hex(), now, self._budget.sigma(notice.fraction))
         self._budget.check([spend], [r.spend for r in rounds if r.notice != notice.digest], now)
+        if not (again and (rounds[-1].closed or records.roster(b"", 1))):
+            records.require_room(notice, 0, None)
         if not again:
-            records.put_round(say.Round(notice.number, notice.digest, spend))
+            records.put_round(say.Round(notice.number, notice.digest, spend, modulus=WIDE_MODULUS))
             records.begin(notice)
         return say.Accepted(notice.number)
 
@@ -101,7 +111,9 @@ class Node:
         if notice is None or notice.number != number:
             raise RefusedError(f"round {number} is not the current round: fetch the notice again")
         if self._count is None or self._count.notice.number != number:
-            self._count = Count(self._keys, self._budget, notice, records)
+            terms = Terms(notice, self._budget, records.rounds()[-1].modulus)
+            self._count = None  # its tally is freed before the next is made
+            self._count = Count(self._keys, terms, records, self._spread)
         return self._count
 
     def _to_site(self, message: Message) -> list[Letter]:

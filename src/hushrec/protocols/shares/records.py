@@ -1,5 +1,7 @@
 """What a node must remember. It is committed before the node's letters are sent."""
 
+from bisect import bisect
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 from hushrec.protocols.shares.messages import Answer, Part, Round
@@ -29,8 +31,17 @@ class Records(Protocol):
 
     def notice(self) -> Notice | None: ...
 
-    def entries(self, tickets: list[bytes] | None = None) -> dict[bytes, Entry]:
-        """The entries of these tickets, where they have one, or else all."""
+    def entries(self, tickets: list[bytes]) -> dict[bytes, Entry]:
+        """The entries of these tickets, where they have one."""
+
+    def roster(self, after: bytes, most: int) -> dict[bytes, bytes]:
+        """The first tickets beyond `after` that are not withdrawn, in order, with upload ids."""
+
+    def people(self) -> int:
+        """How many tickets the whole roster has."""
+
+    def require_room(self, notice: Notice, held: int, coming: int | None) -> None:
+        """Refuse unless so many more uploads fit, or with None, all that a round may expect."""
 
     def keep(self, parts: list[Part], contents: list[bytes], /) -> None:
         """Store these parts, in place of any under the same tickets."""
@@ -46,10 +57,6 @@ class Records(Protocol):
     def put_answer(self, answer: Answer) -> None: ...
 
     def delete_parts(self) -> None: ...
-
-
-def roster_of(records: Records) -> dict[bytes, bytes]:
-    return {ticket: entry.upload for ticket, entry in records.entries().items() if entry.upload}
 
 
 class MemoryRecords:
@@ -75,13 +82,26 @@ class MemoryRecords:
         self._answer: Answer | None = None
         self._entries: dict[bytes, Entry] = {}
         self._parts: dict[bytes, Part] = {}
+        self._ordered: list[bytes] = []
 
     def notice(self) -> Notice | None:
         return self._notice
 
-    def entries(self, tickets: list[bytes] | None = None) -> dict[bytes, Entry]:
-        wanted = self._entries if tickets is None else tickets
-        return {ticket: self._entries[ticket] for ticket in wanted if ticket in self._entries}
+    def entries(self, tickets: list[bytes]) -> dict[bytes, Entry]:
+        return {ticket: self._entries[ticket] for ticket in tickets if ticket in self._entries}
+
+    def roster(self, after: bytes, most: int) -> dict[bytes, bytes]:
+        if len(self._ordered) != len(self._entries):  # a round's entries are never deleted
+            self._ordered = sorted(self._entries)
+        later = islice(self._ordered, bisect(self._ordered, after), None)
+        held = ((ticket, upload) for ticket in later if (upload := self._entries[ticket].upload))
+        return dict(islice(held, most))
+
+    def people(self) -> int:
+        return sum(entry != WITHDRAWN for entry in self._entries.values())
+
+    def require_room(self, notice: Notice, held: int, coming: int | None) -> None:
+        pass
 
     def keep(self, parts: list[Part], contents: list[bytes]) -> None:
         for part, content in zip(parts, contents, strict=True):

@@ -16,13 +16,12 @@ import numpy as np
 from hushrec.crypto.identity import SEAL_OVERHEAD, SecretKeys, statement
 from hushrec.crypto.streams import SEED_BYTES, derive
 from hushrec.errors import InputError, VerificationError
-from hushrec.protocols.network import Network
-from hushrec.protocols.padding import SPARE
+from hushrec.protocols.network import Network, Party
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.messages import NODES, Letter, Message, Part
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
-from hushrec.protocols.shares.upload import Upload
+from hushrec.protocols.shares.upload import Upload, first_bytes
 
 
 class Sealed(Message, frozen=True):
@@ -91,14 +90,17 @@ def release_statement(network: Network, notice: Notice, release: Release) -> byt
 
 def seal_upload(network: Network, site: str, notice: Notice, upload: Upload) -> list[bytes]:
     return [
-        node.keys.seal(part.first + part.second, _part_context(site, notice, part))
+        seal_part(node, site, notice, part)
         for node, part in zip(network.nodes, upload, strict=True)
     ]
 
 
+def seal_part(node: Party, site: str, notice: Notice, part: Part) -> bytes:
+    return node.keys.seal(part.first + part.second, _part_context(site, notice, part))
+
+
 def sealed_sizes(notice: Notice) -> list[int]:
-    with_c = SEAL_OVERHEAD + 8 * (notice.width + SPARE) + 2 * SEED_BYTES
-    return [with_c, with_c, SEAL_OVERHEAD + 2 * SEED_BYTES]
+    return [SEAL_OVERHEAD + first_bytes(node, notice) + SEED_BYTES for node in NODES]
 
 
 class Mailroom:

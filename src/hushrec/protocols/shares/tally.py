@@ -2,65 +2,86 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hushrec.crypto.streams import Stream, derive
 from hushrec.crypto.sums import MODULUS, Gram, RowSums, halve
+from hushrec.crypto.tiles import WIDE_MODULUS, TiledGram
 from hushrec.privacy.budget import Budget
 from hushrec.privacy.noise import discrete_gaussian
 from hushrec.protocols.shares.keys import NodeKeys
-from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.notice import MOST_PEOPLE, Notice
 from hushrec.protocols.shares.release import Release
 from hushrec.protocols.shares.weighting import RADIUS, uncentred
 
 # Each node adds half the variance that the budget needs, so that the noise of any two suffices.
 NODE_NOISE = math.sqrt(1 / 2)
 OPENED_NOISE = math.sqrt(3 / 2)
+_GRAMS: dict[int, type[Gram | TiledGram]] = {MODULUS: Gram, WIDE_MODULUS: TiledGram}
 
 
 class Tally:
-    """The sum over the tickets in `counted`, in one node's shares."""
+    """A sum of uploads, in one node's shares. It takes no key, so a worker can keep one."""
 
-    def __init__(self, keys: NodeKeys, notice: Notice) -> None:
-        self.notice = notice
-        self.counted: set[bytes] = set()
-        self._keys = keys
-        pairs = notice.kind == "pairs"
-        self._sums = Gram(notice.width) if pairs else RowSums(len(notice.sizes), notice.width)
+    def __init__(self, node: int, notice: Notice, modulus: int) -> None:
+        self._node, self._notice = node, notice
+        self._sums = (
+            _GRAMS[modulus](notice.width)
+            if notice.kind == "pairs"
+            else RowSums(len(notice.sizes), notice.width, modulus)
+        )
 
-    def add(self, tickets: list[bytes], shares: NDArray[np.int64]) -> None:
-        self._apply(tickets, shares, 1)
-        self.counted.update(tickets)
+    def add(self, tickets: list[bytes], shares: NDArray[np.int64], sign: int = 1) -> None:
+        if not isinstance(self._sums, RowSums):
+            self._sums.add(shares, sign)
+        elif self._node != 2:
+            self._sums.add(shares, self._notice.slices_of(tickets), sign)
 
-    def subtract(self, tickets: list[bytes], shares: NDArray[np.int64]) -> None:
-        self._apply(tickets, shares, -1)
-        self.counted.difference_update(tickets)
+    def total(self) -> NDArray[np.int64]:
+        total, notice = self._sums.total(), self._notice
+        if isinstance(self._sums, RowSums):
+            total = total[np.arange(notice.width) < np.array(notice.sizes)[:, None]]
+        return total
 
-    def answer(self, budget: Budget, roster: bytes) -> bytes:
-        """This node's term of the opened totals.
+
+class Terms(NamedTuple):
+    """What fixes how a round's totals are opened."""
+
+    notice: Notice
+    budget: Budget
+    modulus: int
+
+    def answer(self, keys: NodeKeys, roster: bytes, total: NDArray[np.int64]) -> bytes:
+        """A node's term of the opened totals, from the total of its tally.
+
+        Products recombine with (½, ½, −1). So do plain sums, in which node 2 holds zero.
 
         Noise and mask derive from the roster's digest. Even a node that forgot its answer repeats
         it exactly for the same roster, and uses an unrelated mask for any other.
         """
-        scale = NODE_NOISE * budget.sigma(self.notice.fraction) * _unit(self.notice)
-        values = self._noise(scale, Stream(derive(self._keys.own, b"noise", roster)))
-        values += self._recombining_term()
-        return self._keys.masked(values, MODULUS, b"totals", roster).tobytes()
+        scale = NODE_NOISE * self.budget.sigma(self.notice.fraction) * _unit(self.notice)
+        values = self._noise(scale, Stream(derive(keys.own, b"noise", roster)))
+        values += -total if keys.node == 2 else halve(total, self.modulus)
+        return keys.masked(values, self.modulus, b"totals", roster).tobytes()
 
-    def _apply(self, tickets: list[bytes], shares: NDArray[np.int64], sign: int) -> None:
-        if isinstance(self._sums, Gram):
-            self._sums.add(shares, sign)
-        elif self._keys.node != 2:
-            self._sums.add(shares, self.notice.slices_of(tickets), sign)
-
-    def _recombining_term(self) -> NDArray[np.int64]:
-        """Products recombine with (½, ½, −1). So do plain sums, in which node 2 holds zero."""
-        total = self._sums.total()
-        if isinstance(self._sums, RowSums):
-            total = total[np.arange(self.notice.width) < np.array(self.notice.sizes)[:, None]]
-        return -total if self._keys.node == 2 else halve(total)
+    def release(self, tickets: Iterable[list[bytes]], answers: Iterable[bytes]) -> Release:
+        notice, opened = self.notice, open_totals(answers, self.modulus)
+        totals = uncentred(opened, notice.centre) if notice.centre else opened
+        people = np.zeros(len(notice.sizes), np.int64)
+        for page in tickets:
+            people += np.bincount(notice.slices_of(page), minlength=len(people))
+        return Release(
+            kind=notice.kind,
+            time=notice.time,
+            items=notice.items,
+            sizes=notice.sizes,
+            people=people.tolist(),
+            noise=OPENED_NOISE * self.budget.sigma(notice.fraction),
+            totals=np.divide(totals, _unit(notice)).astype(np.float32),
+        )
 
     def _noise(self, scale: float, stream: Stream) -> NDArray[np.int64]:
         if self.notice.kind == "census":
@@ -73,31 +94,20 @@ class Tally:
         return noise
 
 
-def open_totals(answers: Iterable[bytes]) -> NDArray[np.int64]:
+def most_people(modulus: int) -> int:
+    """Their totals, at RADIUS² each, stay below half the modulus, with room for the noise."""
+    return 33_000_000 if modulus == MODULUS else MOST_PEOPLE
+
+
+def open_totals(answers: Iterable[bytes], modulus: int = WIDE_MODULUS) -> NDArray[np.int64]:
     """The signed integers that the three answers add up to."""
     first, second, third = (np.frombuffer(answer, "<i8") for answer in answers)
     totals: NDArray[np.int64] = first + second
     totals += third
-    totals += MODULUS // 2
-    totals %= MODULUS
-    totals -= MODULUS // 2
+    totals += modulus // 2
+    totals %= modulus
+    totals -= modulus // 2
     return totals
-
-
-def release_of(
-    notice: Notice, budget: Budget, tickets: list[bytes], answers: Iterable[bytes]
-) -> Release:
-    opened = open_totals(answers)
-    totals = uncentred(opened, notice.centre) if notice.centre else opened
-    return Release(
-        kind=notice.kind,
-        time=notice.time,
-        items=notice.items,
-        sizes=notice.sizes,
-        people=np.bincount(notice.slices_of(tickets), minlength=len(notice.sizes)).tolist(),
-        noise=OPENED_NOISE * budget.sigma(notice.fraction),
-        totals=np.divide(totals, _unit(notice)).astype(np.float32),
-    )
 
 
 def _unit(notice: Notice) -> int:

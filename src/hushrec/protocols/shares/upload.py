@@ -54,15 +54,17 @@ def split(tickets: list[bytes], vectors: NDArray[np.int64]) -> list[Upload]:
     return uploads
 
 
+def first_bytes(node: int, notice: Notice) -> int:
+    """The length of a part's first piece. The second is always a seed."""
+    return SEED_BYTES + (0 if node == 2 else 8 * (notice.width + SPARE))
+
+
 def well_formed(node: int, notice: Notice, part: Part) -> bool:
     """Whether the lengths are right and 0 ≤ c < 2⁶⁰, which keeps every share within 64 bits."""
-    if len(part.second) != SEED_BYTES:
+    if (len(part.first), len(part.second)) != (first_bytes(node, notice), SEED_BYTES):
         return False
-    if node == 2:
-        return len(part.first) == SEED_BYTES
-    length = notice.width + SPARE
-    return len(part.first) == 8 * length + SEED_BYTES and (
-        int(np.frombuffer(part.first, "<u8", length).max()) < 1 << MASKED_BITS
+    return node == 2 or (
+        int(np.frombuffer(part.first, "<u8", notice.width + SPARE).max()) < 1 << MASKED_BITS
     )
 
 

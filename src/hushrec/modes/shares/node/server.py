@@ -15,6 +15,7 @@ from hushrec.protocols.calls import Callee
 from hushrec.protocols.network import Network
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares import sealing
+from hushrec.protocols.shares.count import Spread
 from hushrec.protocols.shares.messages import SITE, Letter, Message
 from hushrec.protocols.shares.node import Node
 from hushrec.protocols.shares.notice import Notice
@@ -24,12 +25,18 @@ from hushrec.store.home import Home
 
 
 class NodeServer:
-    def __init__(self, home: Home, network: Network, database: Database) -> None:
+    def __init__(
+        self, home: Home, network: Network, database: Database, spread: Spread | None = None
+    ) -> None:
+        self._folder, self._spread = home.folder, spread
         self._keys, self._network, self._database = home.keys, network, database
         self._mailroom = sealing.Mailroom(home.keys, network)
         self.callee = Callee(network.id, self._mailroom.node)
         self._lock = threading.Lock()
         self._start()
+        with database.writing() as self._records.tx:
+            self._records.forget_lost()
+        self._tidy()
 
     def step(self, site: str, body: bytes) -> bytes:
         letters = sealing.decode_letters(body)
@@ -43,6 +50,8 @@ class NodeServer:
             except BaseException:
                 self._start()  # the caches may be ahead of what was committed
                 raise
+            if isinstance(opened[0].body, (say.Open, say.Account, say.Answer, say.Abandon)):
+                self._tidy()
         if isinstance(opened[0].body, (say.Answer, say.Abandon)):
             self.scrub(at_once=True)
         return sealing.encode_letters([x if x.to == SITE else self._mailroom.seal(x) for x in sent])
@@ -51,8 +60,13 @@ class NodeServer:
         scrubbing.scrub(self._database, parts, at_once=at_once)
 
     def _start(self) -> None:
-        self._node = Node(self._mailroom.node_keys(), self._network.budget, time.time)
-        self._records = StoredRecords()
+        keys, network = self._mailroom.node_keys(), self._network
+        self._node = Node(keys, network.budget, time.time, self._spread)
+        self._records = StoredRecords(self._folder, keys.node, network.people)
+
+    def _tidy(self) -> None:
+        with self._database.reading() as self._records.tx:
+            self._records.tidy()
 
     def _opened(self, site: str, letter: Letter) -> Letter:
         if letter.sender != SITE:

@@ -1,0 +1,179 @@
+"""What a node needs at a million people: a tenth of each case for real, and the rest extrapolated.
+
+The node is `hushrec serve` in its own process, on SQLite and behind TLS. It is node 0, which with
+node 1 has the most to do. This process plays the devices, the site and the two peers. The peers
+check every upload, but skip their own sums and the opening, so the totals mean nothing.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from generated import generate
+from msgspec.structs import replace
+
+from hushrec.client.transport import Transport
+from hushrec.crypto.streams import fresh_seeds
+from hushrec.data.histories import Histories
+from hushrec.modes.shares.devices import uploads
+from hushrec.modes.shares.node import room
+from hushrec.protocols.calls import Callee
+from hushrec.protocols.shares import messages as say
+from hushrec.protocols.shares import plan, sealing
+from hushrec.protocols.shares.driver import Driver
+from hushrec.protocols.shares.node import Node
+from hushrec.protocols.shares.notice import Notice
+from hushrec.protocols.shares.records import MemoryRecords
+from hushrec.protocols.shares.weighting import CENTRE_SCALE
+from hushrec.service.trial import NODE_NAMES, Trial, free_ports
+
+CATALOG = 300_000
+PART = 10  # one person in so many is really uploaded
+_RELAYED = 8 << 20  # bytes of uploads, which a busy site relays at a time
+
+
+class Cost(NamedTuple):
+    opening: float  # CPU-seconds
+    uploads: float
+    closing: float
+    disk: int  # bytes, just before the close
+
+
+def measure(_data: Path | None, scratch: Path, part: int = PART) -> Iterator[tuple[str, str]]:
+    ids = [f"item-{k}" for k in range(CATALOG)]
+    slices = plan.slice_count(CATALOG)
+    shortlist = plan.shortlist_size(CATALOG, 4000)
+    cycle = {
+        "census": _notice("census", ids, [len(range(k, CATALOG, slices)) for k in range(slices)]),
+        "shortlist": _notice("census", ids[:shortlist], [shortlist]),
+        "pairs": _notice("pairs", ids[:4000], [4000]),
+    }
+    wide = {"pairs": _notice("pairs", ids[:10_000], [10_000])}
+    needed = 2 * room.bytes_needed(0, cycle["shortlist"], 0, 1_000_000 // part)
+    if shutil.disk_usage(scratch).free < needed:
+        yield "not measured", f"it wants {needed / 1e9:.0f} GB of free disk in {scratch}"
+        return
+    per_person = 0.0
+    for people, notices in (1_000_000, cycle), (480_000, wide):
+        real, case = people // part, f"{people:,} × {notices['pairs'].width:,}"
+        costs, memory = _run(scratch / str(people), real, list(notices.values()), ids)
+        # A close has a fixed part, the noise, and one for each person, the roster. All of the
+        # shortlist's close is taken as the second kind, which errs on the high side.
+        per_person = costs[1].closing / real if len(costs) > 1 else per_person
+        total = 0.0
+        for name, cost in zip(notices, costs, strict=True):
+            whole = cost.opening + part * cost.uploads + cost.closing + per_person * (people - real)
+            total += whole
+            yield (
+                f"{case}, {name}: {real:,} people, measured",
+                f"{cost.opening + cost.uploads:.1f} CPU-s, then {cost.closing:.1f} to close;"
+                f" {cost.disk / 1e9:.2f} GB of disk",
+            )
+        disk = part * max(cost.disk for cost in costs)
+        yield f"{case}: peak memory, measured", f"{memory / 1e9:.2f} GB"
+        yield f"{case}: everyone, extrapolated", f"{total / 60:.1f} CPU-min; {disk / 1e9:.0f} GB"
+
+
+def _notice(kind: str, items: list[str], sizes: list[int]) -> Notice:
+    centre = [CENTRE_SCALE // (1 + k // 10) for k in range(len(items))] if kind == "pairs" else []
+    return Notice(1, kind, 0, 0.25, items, sizes, centre=centre)
+
+
+def _run(
+    folder: Path, people: int, notices: list[Notice], ids: list[str]
+) -> tuple[list[Cost], int]:
+    """Each round's cost, and the node's peak memory."""
+    histories = Histories(list(map(str, range(people))), ids, generate(people, CATALOG))
+    try:
+        with Trial(folder) as trial:
+            for name, port in zip([*NODE_NAMES, "site"], free_ports(4), strict=True):
+                trial.add(name, "site" if name == "site" else "node", port)
+            trial.join(people)
+            trial.start(NODE_NAMES[0])
+            with closing(Rig(trial)) as rig:
+                costs = [
+                    rig.round(replace(n, number=k), histories) for k, n in enumerate(notices, 1)
+                ]
+                return costs, rig.peak_memory()
+    finally:
+        shutil.rmtree(folder)
+
+
+class Rig:
+    """The real node, its two stand-in peers, and the site between them."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._site, self._home = trial.homes["site"], trial.homes[NODE_NAMES[0]]
+        self._network, self._pid = self._site.network, trial.processes[NODE_NAMES[0]].pid
+        self._transport = Transport(self._home.party.url, self._home.party.certificate)
+        self.peers, steps = [], [self._call]
+        for name in NODE_NAMES[1:]:
+            mailroom = sealing.Mailroom(trial.homes[name].keys, self._network)
+            node = Node(mailroom.node_keys(), self._network.budget, time.time, _no_sum)
+            self.peers.append(MemoryRecords(keep_parts=False))
+            steps.append(partial(_stand_in, node, self.peers[-1], mailroom))
+        self.driver = Driver(steps)
+
+    def round(self, notice: Notice, histories: Histories) -> Cost:
+        notice, start = replace(notice, network=self._network.id), self.cpu_seconds()
+        self.driver.open(notice)
+        opened, waiting = self.cpu_seconds(), []
+        for batch in uploads(notice, histories, fresh_seeds(len(histories.users))):
+            waiting += [self._sealed(notice, *upload) for upload in batch]
+            if len(waiting) * sum(sealing.sealed_sizes(notice)) >= _RELAYED:
+                self._submit(notice, waiting)
+        self._submit(notice, waiting)
+        uploaded = self.cpu_seconds()
+        disk = sum(path.stat().st_size for path in self._home.folder.iterdir())
+        if sum(self.driver.close(notice.number)[0].release.people) != len(histories.users):
+            raise RuntimeError("the node did not count everyone")
+        return Cost(opened - start, uploaded - opened, self.cpu_seconds() - uploaded, disk)
+
+    def cpu_seconds(self) -> float:
+        """In user and system code, on all threads."""
+        fields = Path(f"/proc/{self._pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def peak_memory(self) -> int:
+        status = Path(f"/proc/{self._pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _sealed(self, notice: Notice, own: say.Part, *others: say.Part) -> tuple[say.Part, ...]:
+        """The peers get their parts as they would be after unsealing."""
+        box = sealing.seal_part(self._network.nodes[0], "site", notice, own)
+        scoped = (replace(part, ticket=part.ticket + b"/site") for part in others)
+        return replace(own, first=box, second=b""), *scoped
+
+    def _submit(self, notice: Notice, waiting: list) -> None:
+        if waiting and any(refusals := self.driver.submit(notice.number, waiting)):
+            raise RuntimeError(max(refusals))
+        waiting.clear()
+
+    def _call(self, letters: list[say.Letter]) -> list[say.Letter]:
+        body, site = sealing.encode_letters(letters), self._site
+        headers = Callee(self._network.id, 0).headers(site.party, site.keys, body)
+        reply = self._transport.send("POST", "/v1/step", content=body, headers=headers)
+        return sealing.decode_letters(reply.content)
+
+
+def _no_sum(_node: int, terms, *_: object) -> np.ndarray:
+    return np.zeros(terms.notice.width * (terms.notice.width + 1) // 2, np.int64)
+
+
+def _stand_in(
+    node: Node, records: MemoryRecords, mailroom: sealing.Mailroom, letters: list[say.Letter]
+) -> list[say.Letter]:
+    first = letters[0]
+    if first.sender != say.SITE and records.answer():
+        return [say.Letter(mailroom.node, say.SITE, say.Opened(first.body.round, None))]
+    opened = [mailroom.unseal(x) if isinstance(x.body, sealing.Sealed) else x for x in letters]
+    return [mailroom.seal(x) if x.to == 0 else x for x in node.step(records, opened)]
