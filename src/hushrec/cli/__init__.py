@@ -1,5 +1,7 @@
 """The `hushrec` command. Its modules import heavy libraries only inside a command."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -74,6 +76,7 @@ def _root(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting at exit would take a quarter of a short command's time
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     if sys.stderr.isatty():
