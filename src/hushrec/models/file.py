@@ -39,7 +39,10 @@ def json_array(value: object) -> NDArray[np.uint8]:
 
 
 def from_json_array(array: NDArray[Any], kind: type[T]) -> T:
-    return msgspec.json.decode(array.data, type=kind)
+    try:
+        return msgspec.json.decode(array.data, type=kind)
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
 
 
 def matrix_arrays(name: str, matrix: csr_array) -> Arrays:
@@ -53,7 +56,8 @@ def matrix_arrays(name: str, matrix: csr_array) -> Arrays:
 def matrix_from(arrays: Arrays, name: str, width: int, height: int | None = None) -> csr_array:
     """The matrix that `matrix_arrays` stored, checked as far as the compiled loops rely on it."""
     columns, starts = arrays[f"{name}.columns"], arrays[f"{name}.starts"]
-    if columns.dtype != np.int32 or starts.dtype != np.int32 or (np.diff(starts) < 0).any():
+    falling = (starts[1:] < starts[:-1]).any()  # a difference could wrap around
+    if columns.dtype != np.int32 or starts.dtype != np.int32 or falling:
         raise ValueError("the indices are not rising int32")
     shape = len(starts) - 1 if height is None else height, width
     matrix = csr_array((_floats(arrays[f"{name}.values"]), columns, starts), shape=shape)

@@ -79,6 +79,8 @@ class Partner:
             id_ = records.profile_id(upload.account, upload.sealed)
             half = profile.seeded_half(seed, upload.label.shape)
             opening = half.opening(profile.factors_for(self._secret, id_, len(half.profile)))
+            if len(upload.opening) != len(profile.written(opening)):
+                raise InputError("an opening has the wrong size; check that both run one release")
             value = half.verdict(opening, profile.elements(upload.opening))
             verdicts.append(say.Verdict(profile.written(opening), profile.written([value])))
             kept.append((Member(id_, upload.label, 0), seed))

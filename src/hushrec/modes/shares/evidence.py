@@ -17,6 +17,7 @@ from hushrec.protocols.shares.fit import fit_releases
 from hushrec.protocols.shares.release import Release
 
 KEPT_FOR = 3 * YEAR  # before the newest release; older ones have faded
+_HUGE = 1e10  # past any real time, count or total, and small enough for the fit's arithmetic
 
 
 def fitted(card: Card, catalog: Catalog, releases: Sequence[Release]) -> Model:
@@ -39,7 +40,7 @@ def releases_of(model: Model) -> list[Release]:
     try:
         headers = from_json_array(arrays["releases"], list[dict[str, Any]])
         return [_release(header, arrays[f"totals.{k}"]) for k, header in enumerate(headers)]
-    except (LookupError, ValueError):
+    except (LookupError, TypeError, ValueError):
         raise InputError("the model's releases are damaged; copy or train it again") from None
 
 
@@ -48,7 +49,9 @@ def _release(header: dict[str, Any], totals: Any) -> Release:
     size = len(release.items)
     fits = totals.shape == (size * (size + 1) // 2 if release.kind == "pairs" else size,)
     sliced = sum(release.sizes) == size and len(release.sizes) == len(release.people) > 0
-    positive = release.noise > 0 and min(*release.sizes, *release.people) >= 0
-    if not (fits and sliced and positive and np.isfinite(totals).all()):
+    counts = release.time, *release.sizes, *release.people
+    possible = 1e-3 <= release.noise < _HUGE and all(0 <= count < _HUGE for count in counts)
+    bounded = totals.dtype == np.float32 and (np.abs(totals) < _HUGE).all()
+    if not (fits and sliced and possible and bounded):
         raise ValueError("a release does not add up")
     return release
