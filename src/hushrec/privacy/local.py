@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hushrec.compiled import compiled
 from hushrec.crypto.streams import Stream
-from hushrec.privacy.noise import _WORDS, LARGEST_SCALE, Words, _exp_coin, _uniform
+from hushrec.privacy.noise import LARGEST_SCALE, WORDS_A_DRAW, Words, exp_coin, uniform
 
 MOST_CHOICES = 10_000
 _ODDS_UNIT = 2**20
@@ -32,7 +32,7 @@ def discrete_laplace(scale: Fraction, count: int, stream: Stream) -> NDArray[np.
     done, unread = 0, np.empty(0, np.uint32)
     while done < count:
         # As in the Gaussian, a draw that ran out of words starts again on the same ones.
-        words = np.concatenate([unread, stream.words(_WORDS // 2).view(np.uint32)])
+        words = np.concatenate([unread, stream.words(WORDS_A_DRAW // 2).view(np.uint32)])
         done, place = _fill(samples, done, math.ceil(scale * divisor), divisor, words)
         unread = words[place:]
     return samples
@@ -44,13 +44,13 @@ def _fill(
 ) -> tuple[int, int]:
     start = 0
     while done < len(samples):
-        size, place = _uniform(scale, words, start)
-        accepted, place = _exp_coin(size, scale, 1, 1, words, place)
+        size, place = uniform(scale, words, start)
+        accepted, place = exp_coin(size, scale, 1, 1, words, place)
         more = accepted
         while more:
-            more, place = _exp_coin(1, 1, 1, 1, words, place)
+            more, place = exp_coin(1, 1, 1, 1, words, place)
             size += scale * more
-        negative, place = _uniform(2, words, place)
+        negative, place = uniform(2, words, place)
         if place > len(words):
             break
         size //= divisor

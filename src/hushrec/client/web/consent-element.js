@@ -1,6 +1,7 @@
 // <hushrec-consent>: the three questions. No box starts ticked.
 
-import { ClientElement, make } from "./element.js";
+import { element as make } from "./dom.js";
+import { ClientElement } from "./element.js";
 
 const CSS = `
   fieldset { margin: 0; padding: .75rem 1rem; border: 1px solid; border-radius: .5rem; min-width: 0 }

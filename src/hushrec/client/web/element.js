@@ -2,17 +2,6 @@
 
 /** @typedef {import("./client.js").Client} Client */
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {Record<string, string>} attributes @param {(Node | string)[]} children
- */
-export function make(tag, attributes, ...children) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
-
 export class ClientElement extends HTMLElement {
   /** @type {Promise<Client | null>} the script tag's client */
   static shared = Promise.resolve(null);

@@ -1,6 +1,7 @@
 // <hushrec-list>. Drawing it fetches nothing about the items that it shows.
 
-import { ClientElement, make } from "./element.js";
+import { element as make } from "./dom.js";
+import { ClientElement } from "./element.js";
 
 /** @typedef {import("./ranking.js").Entry} Entry */
 

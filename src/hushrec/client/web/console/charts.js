@@ -1,6 +1,6 @@
 // Charts. Widths are percentages, so that they fit any screen while their text keeps its size.
 
-import { h, svg } from "./dom.js";
+import { element as h, svg } from "../dom.js";
 import { number } from "./format.js";
 
 /** @typedef {[label: string, value: number]} Datum */

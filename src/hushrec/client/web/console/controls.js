@@ -1,12 +1,12 @@
 // What the operator acts with: buttons, forms, and the dialog that asks first.
 
-import { fill, h } from "./dom.js";
+import { element as h, fill } from "../dom.js";
 import { reason } from "./format.js";
 import { problem, row } from "./parts.js";
 
 /**
- * @typedef {import("./dom.js").Child} Child
- * @typedef {import("./dom.js").Attributes} Attributes
+ * @typedef {import("../dom.js").Child} Child
+ * @typedef {import("../dom.js").Attributes} Attributes
  */
 
 const NEWS_LASTS = 6000; // milliseconds

@@ -2,7 +2,7 @@
 
 import { get, hasKey, session, useKey } from "./api.js";
 import { button, field, form, news } from "./controls.js";
-import { fill, h } from "./dom.js";
+import { element as h, fill } from "../dom.js";
 import { code, note, problem } from "./parts.js";
 import { books } from "./views/books.js";
 import { budget } from "./views/budget.js";
@@ -20,7 +20,7 @@ import { encryptedOverview, tokensOverview } from "./views/standing.js";
 
 /**
  * @typedef {import("./forms.js").Site} Site
- * @typedef {(site: Site) => import("./dom.js").Child[]} View
+ * @typedef {(site: Site) => import("../dom.js").Child[]} View
  */
 
 const WITH_MEMBERS = {

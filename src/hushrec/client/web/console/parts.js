@@ -1,9 +1,9 @@
 // What the views display things with.
 
-import { fill, h } from "./dom.js";
+import { element as h, fill } from "../dom.js";
 import { reason } from "./format.js";
 
-/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("../dom.js").Child} Child */
 
 /** @param {Child[]} text */
 export const note = (...text) => h("p", { class: "note" }, ...text);

@@ -1,6 +1,6 @@
 /** Covers, drawn here from each title: fetching a picture would say which book is on show. */
 
-import { element } from "../member/dom.js";
+import { element } from "../dom.js";
 
 const MOTIFS = ["sun", "stripes", "arch", "dots", "peaks", "rings", "waves"];
 

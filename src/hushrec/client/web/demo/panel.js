@@ -1,6 +1,7 @@
 /** The panel: what left this browser, and what each server has. */
 
-import { counted, element } from "../member/dom.js";
+import { element } from "../dom.js";
+import { counted } from "../member/dom.js";
 import { byId } from "./page.js";
 import { filesLoaded, sent, unrecordedFetch, wire } from "./wire.js";
 

@@ -2,7 +2,7 @@
 
 import "./wire.js"; // first, so that it sees every request
 
-import { element } from "../member/dom.js";
+import { element } from "../dom.js";
 import { MemberPage } from "../member/page.js";
 import { askShop, byId } from "./page.js";
 import { Panel } from "./panel.js";

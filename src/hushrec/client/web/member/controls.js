@@ -1,9 +1,10 @@
 /** The parts that the member's page is made of, in either mode. */
 
-import { counted, element } from "./dom.js";
+import { element } from "../dom.js";
+import { counted } from "./dom.js";
 
 /**
- * @typedef {import("./dom.js").Child} Child
+ * @typedef {import("../dom.js").Child} Child
  * @typedef {Promise<string | void> | string | void} Outcome what to tell the person
  */
 

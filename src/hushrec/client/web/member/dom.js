@@ -1,24 +1,6 @@
-/** Building a page from text. Nothing here parses HTML, so a title can hold anything. */
+/** Small things that the member's page and the demo share. */
 
-import { make } from "../element.js";
-
-/** @typedef {Node | string | false | null | undefined} Child */
-
-/**
- * A function is a listener, as in `onclick`, and a false attribute or child is left out.
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Record<string, string | boolean | undefined | ((event: any) => unknown)>} attributes
- * @param {Child[]} children
- */
-export function element(tag, attributes = {}, ...children) {
-  const made = make(tag, {}, ...children.flatMap((child) => child || []));
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") made.addEventListener(name.slice(2), value);
-    else if (value || value === "") made.setAttribute(name, value === true ? "" : value);
-  }
-  return made;
-}
+import { element } from "../dom.js";
 
 /**
  * Replace the children. The focus passes to the one with the same `data-key`, or to `fallback`.

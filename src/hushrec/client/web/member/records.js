@@ -1,7 +1,8 @@
 /** What a member can check: their points and coupons, the uses of their data, and their lists. */
 
 import { card, code, entry, note, row } from "./controls.js";
-import { counted, element } from "./dom.js";
+import { element } from "../dom.js";
+import { counted } from "./dom.js";
 
 /**
  * @typedef {import("./consent.js").ConsentSubject} ConsentSubject

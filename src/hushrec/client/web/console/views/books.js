@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { bars } from "../charts.js";
 import { button } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { element as h, fill } from "../../dom.js";
 import { points } from "../format.js";
 import { badge, card, figures, note, row } from "../parts.js";
 

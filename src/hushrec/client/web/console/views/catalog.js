@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { announce, ask, button, choice, field, form, pager } from "../controls.js";
-import { h } from "../dom.js";
+import { element as h } from "../../dom.js";
 import { number } from "../format.js";
 import { badge, card, live, note, row, table, titled } from "../parts.js";
 
@@ -23,7 +23,7 @@ export function catalog(site) {
   let query = { words: "", among: "all" };
   let offset = 0;
 
-  /** @returns {Promise<import("../dom.js").Child[]>} */
+  /** @returns {Promise<import("../../dom.js").Child[]>} */
   async function load() {
     /** @type {import("../forms.js").Found} */
     const { total, items } = await get(path, { ...query, n: `${PAGE}`, offset: `${offset}` });

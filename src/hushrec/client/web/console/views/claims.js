@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { ask, button, field } from "../controls.js";
-import { h } from "../dom.js";
+import { element as h } from "../../dom.js";
 import { capital, moment, number, points } from "../format.js";
 import { MOST_POINTS } from "../forms.js";
 import { badge, card, empty, live, note, row, table } from "../parts.js";

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { meter } from "../charts.js";
-import { h } from "../dom.js";
+import { element as h } from "../../dom.js";
 import { number } from "../format.js";
 import { card, figures, live, note } from "../parts.js";
 

@@ -3,7 +3,7 @@
 import { get, post } from "../api.js";
 import { meter } from "../charts.js";
 import { ask, button, field } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { element as h, fill } from "../../dom.js";
 import { number, points } from "../format.js";
 import { MOST_POINTS, UNITS } from "../forms.js";
 import { card, code, live, note, row, table, titled } from "../parts.js";

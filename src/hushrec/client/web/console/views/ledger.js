@@ -2,7 +2,7 @@
 
 import { get, getText } from "../api.js";
 import { pager } from "../controls.js";
-import { h } from "../dom.js";
+import { element as h } from "../../dom.js";
 import { moment, number } from "../format.js";
 import { badge, card, code, figures, live, note, table } from "../parts.js";
 

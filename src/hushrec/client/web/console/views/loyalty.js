@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { meter } from "../charts.js";
 import { field, form } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { element as h, fill } from "../../dom.js";
 import { number, percent } from "../format.js";
 import { card, figures, note, table } from "../parts.js";
 

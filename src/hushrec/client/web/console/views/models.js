@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { bars, meter } from "../charts.js";
-import { h } from "../dom.js";
+import { element as h } from "../../dom.js";
 import { moment, number } from "../format.js";
 import { card, code, empty, figures, live, note, table } from "../parts.js";
 

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { bars, meter } from "../charts.js";
-import { h } from "../dom.js";
+import { element as h } from "../../dom.js";
 import { capital, day, number, percent, points } from "../format.js";
 import { badge, card, code, figures, live, problem, table, titled } from "../parts.js";
 import { checkpoint } from "./ledger.js";

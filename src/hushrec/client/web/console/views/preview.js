@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { button, choice, field, form } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { element as h, fill } from "../../dom.js";
 import { badge, card, empty, live, note, row, table, titled } from "../parts.js";
 
 /** @typedef {import("../forms.js").Item} Item */

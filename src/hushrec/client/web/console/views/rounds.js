@@ -3,7 +3,7 @@
 import { get, post } from "../api.js";
 import { columns } from "../charts.js";
 import { ask, button, field } from "../controls.js";
-import { h } from "../dom.js";
+import { element as h } from "../../dom.js";
 import { capital, day, moment, number, percent } from "../format.js";
 import { badge, card, code, empty, figures, live, note, problem, row, table } from "../parts.js";
 
