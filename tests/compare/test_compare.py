@@ -1,6 +1,7 @@
 import json
 import re
 import sys
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
@@ -12,7 +13,9 @@ from typer.testing import CliRunner
 import hushrec
 from hushrec.cli import app
 from hushrec.comparing import planning
+from hushrec.comparing.advice import advise
 from hushrec.comparing.results import Skipped
+from hushrec.evaluation.intervals import Estimate
 from hushrec.privacy.budget import Budget
 from hushrec.registry import MODES
 
@@ -78,6 +81,15 @@ def test_advice_refuses_an_epsilon_that_is_too_small_and_picks_one_that_works(fo
     assert int(stated) == pytest.approx(needed, rel=0.05)
     assert found.advice[1].startswith("At ε=0.05 for each answer, the encrypted mode does not")
     assert found.advice[2].startswith("Choose the shares mode at ε=30")
+
+
+def test_a_wide_interval_from_a_sample_is_not_blamed_on_too_few_people(found):
+    unsure = replace(found["shares, ε=0.05"], over_popular=Estimate(0.1, -0.1, 0.3))
+    narrowed = replace(found, rows=[found["popular"], unsure, found["exact"]])
+    entries = [SimpleNamespace(ndcg=None)]
+    assert advise(narrowed, entries)[0].startswith("Too few were scored to judge")
+    everyone = replace(narrowed, scorable=found.askers)
+    assert advise(everyone, entries)[0].startswith("You have too few people")
 
 
 def test_where_nobody_has_a_taste_no_mode_is_advised():

@@ -67,6 +67,7 @@ def compare(
         n=n,
         people=contest.people,
         items=len(items),
+        scorable=int(np.count_nonzero(np.diff(held.interest.indptr))),
         askers=len(short),
         short_history=longest,
         short_askers=int(short.sum()),

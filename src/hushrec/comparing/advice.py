@@ -42,12 +42,13 @@ def _verdicts(found: Comparison, entries: Sequence[Entry]) -> list[str]:
         return [
             "No mode clearly beats the popular list here, nor does the exact model, so privacy is"
             " not what holds lists back. Show popular items until you have more events."
+            + (" A larger --seconds would score more people." * (found.askers < found.scorable))
         ]
     ceiling = exact if _helps(exact) else best
     shares = [row for row in rows if row.mode == "shares"]
     scores = {row.name: entry.ndcg for row, entry in zip(rows, entries, strict=True)}
-    useful = [row for row in shares if _enough(row, ceiling)]
-    lines = [_too_few(row, useful, found.people) for row in shares if row not in useful]
+    useful = [row for row in shares if _helps(row) and _may_matter(row, ceiling)]
+    lines = [_too_few(row, useful, ceiling, found) for row in shares if row not in useful]
     if weak := [row for row in rows if row.mode == "encrypted" and not _helps(row)]:
         lines.append(
             f"At ε={weak[-1].epsilon:g} for each answer, the encrypted mode does not clearly beat"
@@ -76,9 +77,8 @@ def _helps(row: Row) -> bool:
     return row.over_popular.low > 0
 
 
-def _enough(row: Row, ceiling: Row) -> bool:
-    """Whether it clearly beats popularity, and not clearly by only a little."""
-    return _helps(row) and row.over_popular.high >= _LITTLE * ceiling.over_popular.mean
+def _may_matter(row: Row, ceiling: Row) -> bool:
+    return row.over_popular.high >= _LITTLE * ceiling.over_popular.mean
 
 
 def _pick(useful: list[Row]) -> Row | None:
@@ -86,14 +86,16 @@ def _pick(useful: list[Row]) -> Row | None:
     return next((row for row in useful if row.over_popular.mean >= _NEARLY * most), None)
 
 
-def _too_few(row: Row, useful: list[Row], people: int) -> str:
+def _too_few(row: Row, useful: list[Row], ceiling: Row, found: Comparison) -> str:
     gain = f"the gain in nDCG over popular items is {with_margin(row.over_popular)}"
+    if found.askers < found.scorable and _may_matter(row, ceiling):
+        return f"Too few were scored to judge ε={row.epsilon:g}: {gain}. Raise --seconds."
     larger = [each for each in useful if _sigma(each) < _sigma(row)]
     line = f"You have too few people for ε={row.epsilon:g} in the shares mode: {gain}."
     if not larger:
         return line
     # What counts is the number of people for each unit of noise.
-    needed = people * _sigma(row) / _sigma(larger[0])
+    needed = found.people * _sigma(row) / _sigma(larger[0])
     return (
         f"{line} With about {round(needed, 1 - int(math.log10(needed))):,.0f} people, its noise"
         f" would weigh as that of ε={larger[0].epsilon:g} does now."

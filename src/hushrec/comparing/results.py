@@ -48,7 +48,8 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True, tag_field="file", ta
     n: int
     people: int
     items: int
-    askers: int  # the same people in every row
+    scorable: int  # people who have held-out items
+    askers: int  # of those, the same people in every row
     short_history: int  # the most items in one
     short_askers: int
     usual_history: int  # the length that bytes are counted for

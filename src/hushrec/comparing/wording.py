@@ -83,6 +83,11 @@ def notes(found: Comparison, timed_members: int, *, catalogued: bool) -> list[st
         " their lists. Seconds are to train, with every party in one process. Bytes are for a"
         f" person with {found.usual_history:,} items to contribute once and get a first list."
     )
+    if found.askers < found.scorable:
+        lines.append(
+            f"To save time, {found.askers:,} of the {found.scorable:,} people with held-out items"
+            " are scored, from the shortest histories to the longest."
+        )
     if (fitted := first["exact"].people) < found.people:
         lines.append(
             f"To save time, the rows without an ε are fitted to a random {fitted:,} of the people."
