@@ -30,7 +30,9 @@ def test_cohorts_are_balanced_and_apart_and_no_count_is_under_the_floor(people, 
 def test_the_file_holds_nothing_but_the_leaves_counts():
     """No total, parent or factor from which a count under the floor could be worked out."""
     rows = [(f"u{k}", f"common{k % 2}") for k in range(100)] + [("u0", "rare"), ("u2", "rare")]
-    model = hushrec.train(pd.DataFrame(rows, columns=["user", "item"]), mode="cohorts")
+    events = pd.DataFrame(rows, columns=["user", "item"])
+    assert hushrec.train(events, mode="cohorts").catalog.ids == ["common0", "common1"]
+    model = hushrec.train(events, mode="cohorts", public_items=True)
     counts = model.cohorts.counts
     assert set(model.contents.evidence) == {
         f"cohorts.{name}" for name in ("sizes", "starts", "steps", "counts")

@@ -12,9 +12,10 @@ from hushrec.modes.consent.training import MODELS, fit_together
 CROWD = ["abc"] * 30 + ["xyz"] * 30  # two tastes with nothing in common; a letter is an item
 
 
-def trained(name, histories):
+def trained(name, histories, **options):
     rows = [(f"m{k}", item) for k, history in enumerate(histories) for item in history]
-    return hushrec.train(pd.DataFrame(rows, columns=["user", "item"]), mode="consent", model=name)
+    events = pd.DataFrame(rows, columns=["user", "item"])
+    return hushrec.train(events, mode="consent", model=name, **options)
 
 
 def score(model, history, item):
@@ -43,7 +44,9 @@ def test_a_pair_of_five_members_counts(name):
 
 @pytest.mark.parametrize("name", [*MODELS, "popular"])
 def test_an_item_of_few_members_leaves_no_trace(name):
-    model = trained(name, CROWD + ["abcs"] * 4 + ["xyzt"] * 5)
+    histories = CROWD + ["abcs"] * 4 + ["xyzt"] * 5
+    assert trained(name, histories).catalog.ids == list("abctxyz")
+    model = trained(name, histories, public_items=True)
     popularity = dict(zip(model.catalog.ids, model.weights.popularity, strict=True))
     assert (popularity["s"], popularity["t"]) == (0, 5)
     assert score(model, "abc", "s") == 0

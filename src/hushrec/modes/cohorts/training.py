@@ -45,8 +45,10 @@ def train(histories: Histories, settings: Settings) -> Model:
             " give more, or use --mode exact"
         )
     if name == "tree":
-        groups = grouping.group(interest, _drawn_from(interest))
-        return restore(tree_contents(grouping.counted(interest, groups), catalog))
+        cohorts = grouping.counted(interest, grouping.group(interest, _drawn_from(interest)))
+        if settings.catalog is None and not settings.public_items:
+            cohorts, catalog = _only_counted(cohorts, catalog)
+        return restore(tree_contents(cohorts, catalog))
     if name == "hyrec":
         return _hyrec(interest, catalog)
     return projected(histories, catalog, name, settings.projection or ANCHORS)
@@ -73,6 +75,16 @@ def projected(histories: Histories, catalog: Catalog, name: str, anchors: int) -
     )
     evidence = fit_projection(interest, ratings, anchors, controversial=name == "controversial")
     return _holding_histories(name, catalog, interest, evidence)
+
+
+def _only_counted(cohorts: Cohorts, catalog: Catalog) -> tuple[Cohorts, Catalog]:
+    """To name an item without a count would say that somebody has it."""
+    if not len(counted := np.unique(cohorts.counts.indices)):
+        raise InputError(
+            f"no item has {FLOOR} people in one cohort; give --catalog FILE or --public-items"
+        )
+    named = Catalog(catalog.items[column] for column in counted)
+    return cohorts._replace(counts=compact(cohorts.counts[:, counted])), named
 
 
 def _hyrec(interest: csr_array, catalog: Catalog) -> Model:

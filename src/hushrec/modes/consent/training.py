@@ -36,7 +36,9 @@ _VOTING: dict[str, type[Model]] = {"pearson": PearsonModel, "clusters": ClusterM
 
 def train(histories: Histories, settings: Settings) -> Model:
     settings.refuse_noise("consent")
-    return fit(settings.model, histories, settings.catalog_for(histories))
+    public = settings.catalog is not None or settings.public_items
+    catalog = settings.catalog_for(histories) if public else _common_ids(histories)
+    return fit(settings.model, histories, catalog)
 
 
 def refresh(model: Model, catalog: Catalog) -> Model:
@@ -65,6 +67,16 @@ def fit_together(baskets: csr_array, owners: NDArray[np.integer[Any]], catalog: 
 
 def restore(contents: Contents) -> Model:
     return _VOTING.get(contents.card.model, Model)(contents)
+
+
+def _common_ids(histories: Histories) -> Catalog:
+    """To name an item that is under the floor would say that somebody has it."""
+    met = (
+        histories.interest if histories.ratings is None else histories.interest + histories.ratings
+    )
+    if not len(common := np.unique(common_items(met).indices)):
+        raise InputError(f"no item has {FLOOR} people; give --catalog FILE or --public-items")
+    return Catalog.of_ids(histories.items[column] for column in common)
 
 
 def _weights(name: str, interest: csr_array, catalog: Catalog) -> Weights:
