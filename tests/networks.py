@@ -1,13 +1,18 @@
 """Real parties in their own processes, on either database."""
 
+import socket
 import sys
+import threading
 import time
+import warnings
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sql
+import uvicorn
+from litestar.exceptions import LitestarDeprecationWarning
 from msgspec.structs import replace
 from scipy.sparse import csr_array
 
@@ -17,6 +22,8 @@ from hushrec.errors import HushrecError
 from hushrec.modes.shares import forms
 from hushrec.modes.shares.contributing import OpenRound
 from hushrec.protocols.shares.sealing import SignedRelease, decode
+from hushrec.service.app import application
+from hushrec.service.server import configured
 from hushrec.service.trial import NODE_NAMES, Trial, free_ports
 from hushrec.store.home import Home
 
@@ -41,7 +48,7 @@ def everything_kept(net, files="*"):
     """Every value in every database, every file in every folder, and the logs and metrics."""
     kept = [path.read_bytes() for path in net.folder.rglob(files) if path.is_file()]
     for name, home in net.homes.items():
-        if net.processes[name].poll() is None:
+        if name in net.processes and net.processes[name].poll() is None:
             kept.append(net.owner(name)[0].send("GET", "/metrics").content)
         with closing(home.open_database()) as database, database.reading() as tx:
             for table in sql.inspect(tx).get_table_names():
@@ -64,7 +71,7 @@ def stored_bytes(net, name, table):
 class Net(Trial):
     def __init__(self, folder, new_database, *, sites=("shop",), nodes=NODE_NAMES, **settings):
         super().__init__(folder)
-        self._transports = {}
+        self._transports, self._threads = {}, {}
         for name, port in zip([*nodes, *sites], free_ports(len(nodes) + len(sites)), strict=True):
             role, own = ("site", settings) if name in sites else ("node", {})
             self.add(name, role, port, database=new_database(), **own)
@@ -77,6 +84,29 @@ class Net(Trial):
         for transport, _pins in self._transports.values():
             transport.close()
         self._transports.clear()
+        for server in self._threads:
+            server.should_exit = True
+        while self._threads:
+            thread, database = self._threads.popitem()[1]
+            thread.join()
+            database.close()
+
+    def start_here(self, *names):
+        """Serve these parties, or all, from threads, which cost far less than processes."""
+        for home in map(self.homes.get, names or self.homes):
+            database, tls = home.open_database(), {}
+            if home.settings.tls_certificate:
+                tls = {
+                    "ssl_certfile": home.folder / "tls.crt",
+                    "ssl_keyfile": home.folder / "tls.key",
+                }
+            with warnings.catch_warnings(action="ignore", category=LitestarDeprecationWarning):
+                app = application(home, database)
+            server = uvicorn.Server(configured(app, timeout_graceful_shutdown=1, **tls))
+            listener = socket.create_server(("127.0.0.1", home.settings.port))
+            thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+            thread.start()
+            self._threads[server] = thread, database
 
     def faulty(self):
         self.command = sys.executable, str(Path(__file__).with_name("faulty_server.py"))

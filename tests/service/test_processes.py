@@ -11,7 +11,7 @@ from platforms import Platform
 
 from hushrec.client.transport import Transport
 from hushrec.errors import DeniedError, RefusedError, UnavailableError
-from hushrec.service.trial import free_ports
+from hushrec.service.trial import NODE_NAMES, free_ports
 from hushrec.site import api_keys
 from hushrec.store import tenancy
 from hushrec.store.home import Home, create_home
@@ -25,7 +25,9 @@ def net(tmp_path_factory, new_database):
     databases = iter(["", "", "", new_database()])  # the nodes come first
     with Net(tmp_path_factory.mktemp("twins"), databases.__next__).faulty() as net:
         net.add_process("twin")
-        net.start()
+        net.launch(*BOTH)
+        net.start_here(*NODE_NAMES)
+        net.wait(*BOTH)
         net.import_items()
         yield net
 
@@ -58,7 +60,7 @@ def test_a_hidden_item_and_a_revoked_key_go_from_every_process(net):
 
 
 @on_postgres
-def test_uploads_through_both_all_count_and_either_finishes_a_close(net):
+def test_uploads_through_both_all_count_and_either_finishes_a_close(net, no_noise):
     number = net.open().number
 
     def upload(user):
@@ -104,7 +106,9 @@ def end_lock_holders(database):
 def test_an_erasure_holds_in_every_process_from_the_next_list(new_database, tmp_path):
     with Platform(tmp_path, new_database, mode="cohorts") as site:
         site.add_process("twin")
-        site.start()
+        site.launch("twin")
+        site.start_here("shop")
+        site.wait("twin")
         products = [{"id": id_, "link": f"https://acme.example/{id_}"} for id_ in "abcd"]
         site.register("acme", products)
         tokens = site.crowd("acme", {f"c{k}": "ab" if k % 2 else "cd" for k in range(20)})
@@ -121,8 +125,9 @@ def test_an_erasure_holds_in_every_process_from_the_next_list(new_database, tmp_
             member.call("DELETE", "/v1/me")
         for name in BOTH:
             assert (served(name) or erased_at) >= erased_at
-            with closing(Transport(site.url(name), key=tokens["c1"])) as member:
-                pytest.raises(DeniedError, member.call, "GET", "/v1/me")
+            member = Transport(site.url(name), key=tokens["c1"])
+            with closing(member), pytest.raises(DeniedError):
+                member.call("GET", "/v1/me")
 
 
 def test_sqlite_refuses_a_second_process_until_the_first_has_gone(tmp_path, run):

@@ -19,9 +19,15 @@ _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 def read_bytes(path: str | os.PathLike[str], wanted: str, limit: int) -> bytes:
     try:
-        if Path(path).stat().st_size > limit:
+        with Path(path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            pieces = [file.read()] if 0 < size <= limit else []
+            while size <= limit and (piece := file.read(1 << 20)):  # a pipe states no size
+                pieces.append(piece)
+                size += len(piece)
+        if size > limit:
             raise InputError(f"{path}: this is over {limit:,} bytes; name {wanted}")
-        return Path(path).read_bytes()
+        return b"".join(pieces)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); name {wanted}") from None
 

@@ -13,11 +13,12 @@ from typing import Any
 import duckdb
 
 from hushrec.data.delimited import scan_rows, scan_text
-from hushrec.data.files import as_utf8, read_pieces, write_pieces
+from hushrec.data.files import PIECE_BYTES, as_utf8, read_pieces, write_pieces
 from hushrec.data.structured import scan_frame, scan_json, scan_parquet
 from hushrec.data.table import Scan, Table
 from hushrec.errors import InputError
 
+MAX_ROWS = 500_000_000  # as many as 2 GiB of text can hold. Parquet packs them into kilobytes.
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
 _GENRES = """Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir
@@ -75,8 +76,14 @@ def read_table(
                 scan = _scan_file(name, pieces, form, expected, copy, db)
             else:
                 scan = scan_frame(source, copy, db)
+            if not streamed and scan.rows > MAX_ROWS:
+                raise InputError(f"{name}: has over {MAX_ROWS:,} rows; export a shorter period")
             with closing(Table(name, db, scan)) as table:
                 yield table
+        except (duckdb.OutOfMemoryException, MemoryError):
+            raise InputError(
+                f"{name}: does not fit in memory; export fewer columns or a shorter period"
+            ) from None
         except duckdb.Error as error:
             # DuckDB's own message may quote a person's row.
             raise InputError(
@@ -104,6 +111,8 @@ def _scan_file(
         return scan_workbook(name, data, copy, expected, form.sheet, form.skip)
     text, head = as_utf8(name, pieces, form.encoding), b""
     while not head.strip():
+        if len(head) > PIECE_BYTES:
+            raise InputError(f"{name}: begins with over 4 MiB of blank space; export it again")
         head += next(text)
     text = chain([head], text)
     if base.endswith(_JSON):

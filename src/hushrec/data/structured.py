@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -79,7 +80,8 @@ def scan_frame(frame: Any, copy: Path, database: DuckDBPyConnection) -> Scan:
 
 def scan_parquet(copy: Path, database: DuckDBPyConnection) -> Scan:
     relation = database.read_parquet(str(copy))
-    return _scan_relation(relation, relation.columns)
+    ((rows,),) = relation.aggregate("count(*)").fetchall()  # from the file's footer
+    return replace(_scan_relation(relation, relation.columns), rows=rows)
 
 
 def _scan_relation(relation: DuckDBPyRelation, header: list[str]) -> Scan:

@@ -39,6 +39,7 @@ class Scan:
     """Where the source is malformed, and the fix. Asked once DuckDB has refused it."""
     last_row: str | None = None
     """What fills a row that was added after the data, to prove that DuckDB read to the end."""
+    rows: int = 0  # where the source states their number
 
 
 class Table:

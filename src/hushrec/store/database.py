@@ -70,7 +70,8 @@ class Database:
 
         It gives up soon on a reader that is in the way, since others wait while it does.
         """
-        with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        with reporting(), self._engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
             connection.detach()  # its short patience must not return to the pool
             run = connection.exec_driver_sql
             if self._engine.name == "sqlite":
