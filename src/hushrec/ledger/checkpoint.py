@@ -9,9 +9,11 @@ from hushrec.crypto.identity import PublicKeys, SecretKeys
 from hushrec.errors import VerificationError
 
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
+_LINE = r"[^\0-\x1f\ud800-\udfff]+"  # valid UTF-8, without control characters
+_LONGEST = 1 << 16  # characters: room for hundreds of witnesses
 _NOTE = re.compile(
-    r"(?P<text>(?P<origin>[^\0-\x1f]+)\n(?P<size>0|[1-9][0-9]{0,17})\n"
-    r"(?P<root>[A-Za-z0-9+/]{43}=)\n(?:[^\0-\x1f]+\n)*)\n"
+    rf"(?P<text>(?P<origin>{_LINE})\n(?P<size>0|[1-9][0-9]{{0,17}})\n"
+    rf"(?P<root>[A-Za-z0-9+/]{{43}}=)\n(?:{_LINE}\n)*)\n"
     rf"(?P<signatures>(?:— [^\s+]+ {_BASE64}\n)+)"
 )
 
@@ -46,7 +48,7 @@ def verify_checkpoint(note: str, origin: str, keys: PublicKeys) -> Checkpoint:
 
 
 def _fields(note: str) -> re.Match[str]:
-    if found := _NOTE.fullmatch(note):
+    if len(note) <= _LONGEST and (found := _NOTE.fullmatch(note)):
         return found
     raise VerificationError("this is not a checkpoint: keep one exactly as it was served")
 

@@ -106,7 +106,7 @@ class TokenModel(Model):
             weights = file.matrix_from(arrays, "", size, size + len(tokens))
             lookup = Lookup.of(tokens, size + np.arange(len(tokens)))
             return cls(Catalog(items), Index(weights, lookup, popularity.reshape(size)))
-        except ValueError:
+        except (ValueError, RecursionError):
             raise VerificationError(
                 "the vendor's collections are damaged, or from a newer hushrec"
             ) from None

@@ -64,7 +64,7 @@ def decode(data: bytes, kind: Any) -> Any:
         return msgspec.msgpack.decode(
             data, type=kind, dec_hook=lambda _, b: np.frombuffer(b, "<f4")
         )
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         raise InputError("a message is malformed; check that all parties run one release") from None
 
 
