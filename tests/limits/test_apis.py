@@ -12,6 +12,7 @@ import pytest
 import schemathesis
 from hypothesis import strategies as st
 from limits.fuzzing import SCALE, damaged, damaged_message, fuzz, randoms
+from limits.model_files import damaged_model, trained
 from msgspec.structs import replace
 from networks import ITEMS, Net, eventually
 from platforms import Platform
@@ -19,6 +20,7 @@ from schemathesis import GenerationMode
 
 from hushrec.client.transport import Transport
 from hushrec.errors import DeniedError, UnavailableError
+from hushrec.models import file
 from hushrec.protocols.calls import Callee
 from hushrec.protocols.encrypted import messages as calls
 from hushrec.protocols.encrypted.envelopes import Label, seal_profile
@@ -29,11 +31,13 @@ from hushrec.site.tickets import read_ticket
 
 PATIENCE = 60  # seconds, after which a request has hung
 TRIED = set()  # the quick run tries a route that several modes have only once
+DATABASES = ["sqlite", "postgresql"] if SCALE > 1 else ["sqlite"]
+pytestmark = pytest.mark.parametrize("new_database", DATABASES, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")
-def shares(tmp_path_factory):
-    with Net(tmp_path_factory.mktemp("shares"), str) as net:
+def shares(tmp_path_factory, new_database):
+    with Net(tmp_path_factory.mktemp("shares"), new_database) as net:
         net.start_here()
         net.import_items()
         net.open()
@@ -41,9 +45,9 @@ def shares(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def encrypted(tmp_path_factory):
-    with Net(tmp_path_factory.mktemp("encrypted"), str, nodes=(), mode="encrypted") as net:
-        net.add("partner", "node", *free_ports(1), mode="encrypted")
+def encrypted(tmp_path_factory, new_database):
+    with Net(tmp_path_factory.mktemp("encrypted"), new_database, nodes=(), mode="encrypted") as net:
+        net.add("partner", "node", *free_ports(1), database=new_database(), mode="encrypted")
         net.pair()
         net.start_here()
         net.import_items()
@@ -114,6 +118,13 @@ def run_schemathesis(net, name, real, token=lambda: ""):
     return requests
 
 
+def post(line, path, body, headers=None):
+    try:
+        line.send("POST", path, content=body, headers=headers)
+    except UnavailableError as error:  # as a 500, a hang or a crash would be
+        pytest.fail(f"{error}: {body[:500]}")
+
+
 def fuzz_steps(net, name, callee, messages):
     """Signed as the site signs them, so that they reach the parser and the protocol."""
     site, party = net.homes["shop"], net.homes[name].party
@@ -121,10 +132,7 @@ def fuzz_steps(net, name, callee, messages):
     def attempt(random):
         body = damaged_message(random, random.choice(messages))
         headers = callee.headers(site.party, site.keys, body)
-        try:
-            line.send("POST", "/v1/step", content=body, headers=headers)
-        except UnavailableError as error:  # as a 500, a hang or a crash would be
-            pytest.fail(f"{error}: {body[:500]}")
+        post(line, "/v1/step", body, headers)
 
     with closing(Transport(party.url, party.certificate, timeout=PATIENCE)) as line:
         return fuzz(60, randoms, attempt)
@@ -136,12 +144,23 @@ def test_a_site_in_the_shares_mode(shares, record_property):
     record_property("requests", run_schemathesis(shares, "shop", real))
 
 
+def test_published_models(tmp_path, new_database, record_property):
+    good = file.encode(trained("shares", "ease").contents)
+    with Net(tmp_path, new_database, nodes=()) as net:
+        net.start_here()
+        publish = partial(post, net.owner()[0], "/v1/publish")
+        publish(good)
+        inputs = fuzz(15, randoms, lambda random: publish(damaged_model(random, good)))
+        publish(good)
+        record_property("inputs", inputs)
+
+
 def test_a_node(shares, record_property):
     record_property("requests", run_schemathesis(shares, "node-a", {}))
 
 
-def test_a_nodes_messages(tmp_path, record_property):
-    with Net(tmp_path, str) as net:
+def test_a_nodes_messages(tmp_path, new_database, record_property):
+    with Net(tmp_path, new_database) as net:
         net.start_here()
         net.import_items()
         net.open()
@@ -188,9 +207,9 @@ def test_a_privacy_providers_messages(encrypted, record_property):
     record_property("inputs", fuzz_steps(encrypted, "partner", callee, bodies))
 
 
-def test_a_site_in_the_tokens_mode(tmp_path, record_property):
+def test_a_site_in_the_tokens_mode(tmp_path, new_database, record_property):
     settings = {"mode": "tokens", "ranking": "vendor", "user_collections": "vendor"}
-    with Net(tmp_path, str, nodes=(), **settings) as net:
+    with Net(tmp_path, new_database, nodes=(), **settings) as net:
         net.start_here()
         net.import_items()
         real = {"ticket": net.call("POST", "/v1/tokens/tickets", {"users": ["a", "b"]})["tickets"]}
@@ -198,8 +217,8 @@ def test_a_site_in_the_tokens_mode(tmp_path, record_property):
 
 
 @pytest.mark.parametrize("mode", ["consent", "cohorts"])
-def test_a_site_with_members(mode, tmp_path, record_property):
-    with Platform(tmp_path, str, mode=mode) as site:
+def test_a_site_with_members(mode, tmp_path, new_database, record_property):
+    with Platform(tmp_path, new_database, mode=mode) as site:
         site.start_here()
         site.register("acme", [{"id": id_, "link": f"https://acme.example/{id_}"} for id_ in ITEMS])
         members = 1 if SCALE == 1 else 25

@@ -2,20 +2,16 @@
 
 import msgspec
 import numpy as np
-import pandas as pd
 import pytest
-from limits.fuzzing import damaged_array, damaged_bytes, damaged_message, fuzz, randoms
-from safetensors.numpy import load, save
+from limits.fuzzing import damaged_bytes, damaged_message, fuzz, randoms
+from limits.model_files import CATALOG, damaged_model, trained
 
 import hushrec
 from hushrec.crypto.identity import SecretKeys
-from hushrec.errors import VerificationError
+from hushrec.errors import InputError, VerificationError
 from hushrec.ledger.checkpoint import Checkpoint, parse_checkpoint, verify_checkpoint
 from hushrec.models import file
-from hushrec.modes.encrypted.answered import public_contents
 from hushrec.modes.tokens.model import TokenModel
-from hushrec.privacy.budget import Budget
-from hushrec.protocols.pair import Terms
 from hushrec.protocols.tokens.edition import Edition
 from hushrec.protocols.tokens.weighing import weigh
 
@@ -27,36 +23,7 @@ KINDS = [
     *(("consent", name) for name in ("pearson", "clusters", "neighbours")),
     *(("cohorts", name) for name in ("tree", "projection", "hyrec")),
 ]
-CATALOG = hushrec.Catalog(
-    hushrec.Item(f"i{k:02}", f"book {k % 4}", categories=("a",), added=k, popularity=k + 1)
-    for k in range(12)
-)
 RATINGS = {"i00": 5.0, "i01": 1.0, "i02": 3.0, "i07": 4.0}
-
-
-def trained(mode, name):
-    if mode == "encrypted":
-        return hushrec.Model(public_contents(CATALOG, Terms.checked(Budget.for_people(8, 1))))
-    rows = [
-        (f"u{u}", f"i{(u % 2 * 5 + k):02}", 1 + (u + k) % 5) for u in range(200) for k in range(7)
-    ]
-    events = pd.DataFrame(rows, columns=["user", "item", "rating"])
-    return hushrec.train(events, mode=mode, model=name, catalog=CATALOG)
-
-
-def damaged_model(random, data):
-    if random.random() < 0.1:
-        return damaged_bytes(random, data)
-    arrays = dict(sorted(load(data).items()))
-    name = random.choice([*arrays, *(name for name in arrays if name.startswith("mode."))])
-    if bytes(arrays[name])[:2] in (b'{"', b"[{"):
-        text = damaged_message(random, bytes(arrays[name]), msgspec.json)
-        arrays[name] = np.frombuffer(text, np.uint8)
-    elif random.random() < 0.05:
-        del arrays[name]
-    else:
-        arrays[name] = np.ascontiguousarray(damaged_array(random, arrays[name]))
-    return save(arrays)
 
 
 def use(model):
@@ -78,6 +45,14 @@ def test_model_files(mode, name, tmp_path, record_property):
             use(hushrec.refresh(model, CATALOG))
 
     record_property("inputs", fuzz(40, randoms, attempt))
+
+
+def test_starts_that_wrap_around_are_refused():
+    """Their differences all look positive, and SciPy would then write past its arrays."""
+    starts = np.array([0, 2**31 - 1, -(2**31), -1, 0], np.int32)
+    arrays = {".starts": starts, ".columns": starts[:0], ".values": np.zeros(0, np.float32)}
+    with pytest.raises(InputError), file.checking("a file"):
+        file.matrix_from(arrays, "", 4)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

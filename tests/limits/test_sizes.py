@@ -67,6 +67,11 @@ def test_a_body_past_a_limit(site, path, body, refusal):
         site.owner()[0].send("POST", path, content=body())
 
 
+def test_a_large_body_under_its_limit_is_taken(site):
+    items = [{"id": f"item-{k}", "picture": "x" * 100_000} for k in range(20)]
+    assert site.call("PATCH", "/v1/catalog", {"items": items}) == {"items": 20}
+
+
 def exchange(site, *pieces):
     with socket.create_connection(("127.0.0.1", site.homes["shop"].settings.port), 60) as line:
         with suppress(ConnectionError):

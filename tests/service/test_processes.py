@@ -165,3 +165,4 @@ def test_what_cannot_share_a_database_is_refused(
         end_lock_holders(database)
         with closing(tenancy.tenancy_of(second)), pytest.raises(RefusedError, match=refusal):
             held.renew()
+        eventually(lambda: held.renew() or True)

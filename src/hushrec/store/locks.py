@@ -48,8 +48,9 @@ class Session:
             return self._connection.exec_driver_sql(query).scalar()
 
     def is_alive(self) -> bool:
-        with suppress(UnavailableError):
-            return not self._connection.invalidated and bool(self.ask("SELECT true"))
+        if not (self._connection.closed or self._connection.invalidated):
+            with suppress(UnavailableError):
+                return bool(self.ask("SELECT true"))
         return False
 
     def close(self) -> None:

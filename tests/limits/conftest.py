@@ -1,0 +1,1 @@
+from service.conftest import new_database  # noqa: F401
