@@ -92,6 +92,12 @@ def test_a_wide_interval_from_a_sample_is_not_blamed_on_too_few_people(found):
     assert advise(everyone, entries)[0].startswith("You have too few people")
 
 
+def test_a_failure_at_a_larger_epsilon_is_not_blamed_on_too_few_people(found):
+    failed = replace(found["shares, ε=0.05"], name="failed", epsilon=50)
+    odd = replace(found, rows=[found["popular"], found["shares, ε=30"], failed, found["exact"]])
+    assert "noise is not the cause" in advise(odd, [SimpleNamespace(ndcg=np.zeros((1, 2)))] * 2)[0]
+
+
 def test_where_nobody_has_a_taste_no_mode_is_advised():
     found = hushrec.compare(people(300, tastes=1), modes=["consent"], n=5)
     assert [line[:21] for line in found.advice] == ["No mode clearly beats"]

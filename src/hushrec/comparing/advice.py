@@ -90,6 +90,8 @@ def _too_few(row: Row, useful: list[Row], ceiling: Row, found: Comparison) -> st
     gain = f"the gain in nDCG over popular items is {with_margin(row.over_popular)}"
     if found.askers < found.scorable and _may_matter(row, ceiling):
         return f"Too few were scored to judge ε={row.epsilon:g}: {gain}. Raise --seconds."
+    if any(_sigma(each) > _sigma(row) for each in useful):
+        return f"At ε={row.epsilon:g} {gain}, though a smaller ε works. So noise is not the cause."
     larger = [each for each in useful if _sigma(each) < _sigma(row)]
     line = f"You have too few people for ε={row.epsilon:g} in the shares mode: {gain}."
     if not larger:

@@ -5,7 +5,7 @@ are added to the opened totals in the clear, unrounded. This is for measuring qu
 nobody.
 
 Every person is added. A sample that is scaled up will not do: the fit knows only of the noise, and
-would take the sample's luck for taste.
+may take the sample's luck for taste.
 """
 
 import time
