@@ -16,15 +16,9 @@ from hushrec.crypto.homomorphic.scheme import (
     scheme_named,
 )
 from hushrec.data.histories import Histories
+from hushrec.evaluation import audit_figures as figures
 from hushrec.evaluation.audit_crowd import Crowd, Places, without_common
-from hushrec.evaluation.audit_figures import (
-    Finding,
-    Numbers,
-    Scores,
-    best_auc,
-    strongest,
-    tightest,
-)
+from hushrec.evaluation.audit_figures import Finding, Numbers, Scores
 from hushrec.models.sparse import compact
 from hushrec.modes.encrypted.training import _terms, upload
 from hushrec.progress import track
@@ -62,6 +56,7 @@ def encrypted(subject: Subject) -> Results:
     )
     seen = (after.opened / unit).reshape(targets, answers, -1)
     took_part, bound = _took_part(terms)
+    decrypted = figures.strongest(crowd.read(view / unit, asking) for view in after.unmasked)
     findings = [
         crowd.read(seen[:, 0] - before.opened / unit, people).finding(
             "difference", "two answers, before and after they join"
@@ -74,9 +69,7 @@ def encrypted(subject: Subject) -> Results:
             "extra_accounts", f"the mean of {answers} such answers"
         ),
         _profiles(crowd, terms, unit),
-        strongest(crowd.read(view / unit, asking) for view in after.unmasked).like_guessing(
-            "server", "what one server decrypts, if it knows everyone else"
-        ),
+        decrypted.like_guessing("server", "what one server decrypts, if it knows everyone else"),
     ]
     return Results(findings, bound)
 
@@ -152,7 +145,7 @@ def _signed(residues: Residues) -> Numbers:
 def _profiles(crowd: Crowd, terms: Terms, unit: float) -> Finding:
     held = upload(crowd.joined(crowd.planted), crowd.ids, terms)
     views = (without_common(_signed(rows.whole[crowd.people :])) / unit for rows in held)
-    worst = strongest(crowd.read(view, EVERYONE) for view in views)
+    worst = figures.strongest(crowd.read(view, EVERYONE) for view in views)
     return worst.like_guessing("server", "one server's half of their profile")
 
 
@@ -177,8 +170,8 @@ def _took_part(terms: Terms) -> tuple[Finding, Bound]:
         Scores.independent((answers.opened - n)[:, 1:].ravel(), present) for n in answers.noise
     ]
     epsilon, delta = terms.budget.epsilon, terms.budget.delta
-    lowest, worst = tightest(views, delta)
+    lowest, worst = figures.tightest(views, delta)
     outcome = worst.outcome(np.zeros(len(present)))  # all their items are as popular
     how = "one answer, less the noise of a server that helps"
-    finding = outcome.finding("took_part", how, best_auc(epsilon, delta))
+    finding = outcome.finding("took_part", how, figures.best_auc(epsilon, delta))
     return finding, Bound(lowest, epsilon, delta, len(present))
