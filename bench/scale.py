@@ -9,8 +9,11 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from itertools import chain, islice
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,25 +62,31 @@ def measure(_data: Path | None, scratch: Path, part: int = PART) -> Iterator[tup
     if shutil.disk_usage(scratch).free < needed:
         yield "not measured", f"it wants {needed / 1e9:.0f} GB of free disk in {scratch}"
         return
-    per_person = 0.0
-    for people, notices in (1_000_000, cycle), (480_000, wide):
+    cases = {1_000_000: cycle, 480_000: wide}
+    with ProcessPoolExecutor(len(cases), get_context("fork")) as pool:  # only CPU time is read
+        runs = [
+            pool.submit(_run, scratch / str(people), people // part, list(notices.values()), ids)
+            for people, notices in cases.items()
+        ]
+        results = [run.result() for run in runs]
+    # A close has a fixed part, the noise, and one for each person, the roster. All of the
+    # shortlist's close is taken as the second kind, which errs on the high side.
+    roster = results[0][0][1].closing / (1_000_000 // part)
+    for (people, notices), (costs, memory) in zip(cases.items(), results, strict=True):
         real, case = people // part, f"{people:,} × {notices['pairs'].width:,}"
-        costs, memory = _run(scratch / str(people), real, list(notices.values()), ids)
-        # A close has a fixed part, the noise, and one for each person, the roster. All of the
-        # shortlist's close is taken as the second kind, which errs on the high side.
-        per_person = costs[1].closing / real if len(costs) > 1 else per_person
-        total = 0.0
-        for name, cost in zip(notices, costs, strict=True):
-            whole = cost.opening + part * cost.uploads + cost.closing + per_person * (people - real)
-            total += whole
+        minutes = [
+            (cost.opening + part * cost.uploads + cost.closing + roster * (people - real)) / 60
+            for cost in costs
+        ]
+        for name, cost, whole in zip(notices, costs, minutes, strict=True):
             yield (
-                f"{case}, {name}: {real:,} people, measured",
+                f"{case}, {name}: measured on {real:,}",
                 f"{cost.opening + cost.uploads:.1f} CPU-s, then {cost.closing:.1f} to close;"
-                f" {cost.disk / 1e9:.2f} GB of disk",
+                f" {cost.disk / 1e9:.2f} GB of disk. Extrapolated: {whole:.1f} CPU-min",
             )
         disk = part * max(cost.disk for cost in costs)
-        yield f"{case}: peak memory, measured", f"{memory / 1e9:.2f} GB"
-        yield f"{case}: everyone, extrapolated", f"{total / 60:.1f} CPU-min; {disk / 1e9:.0f} GB"
+        yield f"{case}: peak memory, measured on {real:,}", f"{memory / 1e9:.2f} GB"
+        yield f"{case}: in all, extrapolated", f"{sum(minutes):.1f} CPU-min; {disk / 1e9:.0f} GB"
 
 
 def _notice(kind: str, items: list[str], sizes: list[int]) -> Notice:
@@ -118,17 +127,18 @@ class Rig:
             node = Node(mailroom.node_keys(), self._network.budget, time.time, _no_sum)
             self.peers.append(MemoryRecords(keep_parts=False))
             steps.append(partial(_stand_in, node, self.peers[-1], mailroom))
-        self.driver = Driver(steps)
+        self._threads = ThreadPoolExecutor(4)  # so that the node seldom waits for this process
+        self.driver = Driver(steps, self._threads.map)
 
     def round(self, notice: Notice, histories: Histories) -> Cost:
         notice, start = replace(notice, network=self._network.id), self.cpu_seconds()
         self.driver.open(notice)
-        opened, waiting = self.cpu_seconds(), []
-        for batch in uploads(notice, histories, fresh_seeds(len(histories.users))):
-            waiting += [self._sealed(notice, *upload) for upload in batch]
-            if len(waiting) * sum(sealing.sealed_sizes(notice)) >= _RELAYED:
-                self._submit(notice, waiting)
-        self._submit(notice, waiting)
+        opened, relayed = self.cpu_seconds(), self._relayed(notice, histories)
+        coming = self._threads.submit(next, relayed)
+        while batch := coming.result():
+            coming = self._threads.submit(next, relayed, None)
+            if any(refusals := self.driver.submit(notice.number, batch)):
+                raise RuntimeError(max(refusals))
         uploaded = self.cpu_seconds()
         disk = sum(path.stat().st_size for path in self._home.folder.iterdir())
         if sum(self.driver.close(notice.number)[0].release.people) != len(histories.users):
@@ -145,6 +155,7 @@ class Rig:
         return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
     def close(self) -> None:
+        self._threads.shutdown()
         self._transport.close()
 
     def _sealed(self, notice: Notice, own: say.Part, *others: say.Part) -> tuple[say.Part, ...]:
@@ -153,10 +164,10 @@ class Rig:
         scoped = (replace(part, ticket=part.ticket + b"/site") for part in others)
         return replace(own, first=box, second=b""), *scoped
 
-    def _submit(self, notice: Notice, waiting: list) -> None:
-        if waiting and any(refusals := self.driver.submit(notice.number, waiting)):
-            raise RuntimeError(max(refusals))
-        waiting.clear()
+    def _relayed(self, notice: Notice, histories: Histories) -> Iterator[list]:
+        made = chain.from_iterable(uploads(notice, histories, fresh_seeds(len(histories.users))))
+        size = -(-_RELAYED // sum(sealing.sealed_sizes(notice)))
+        return iter(lambda: [self._sealed(notice, *upload) for upload in islice(made, size)], [])
 
     def _call(self, letters: list[say.Letter]) -> list[say.Letter]:
         body, site = sealing.encode_letters(letters), self._site

@@ -11,13 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hushrec.cli import main
 from hushrec.modes.shares.node.server import NodeServer
 from hushrec.modes.shares.site.book import Book
 from hushrec.protocols.shares import tally
 from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.node import Node
-from hushrec.service.server import serve
-from hushrec.store.home import Home
 
 folder = Path(sys.argv[1])
 order = folder.with_suffix(".crash")
@@ -72,4 +71,5 @@ def deliver_then_crash(self, letters, node):
 
 
 Driver.__init__, Driver._deliver = one_at_a_time, deliver_then_crash
-serve(Home(folder), *map(int, sys.argv[3:]))
+sys.argv.insert(1, "serve")
+main()

@@ -1,11 +1,14 @@
 """Three real nodes behind a relay that a test can watch, break and restart."""
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.sparse import csr_array
 
 from hushrec.crypto.streams import fresh_seed
+from hushrec.modes.shares.node.server import NodeServer
 from hushrec.privacy.budget import Budget
 from hushrec.protocols.shares import messages as say
+from hushrec.protocols.shares import sealing
 from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.keys import NodeKeys
 from hushrec.protocols.shares.node import Node
@@ -13,6 +16,7 @@ from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.records import MemoryRecords
 from hushrec.protocols.shares.tally import open_totals
 from hushrec.protocols.shares.upload import encode, split
+from hushrec.store.home import Home
 
 BUDGET = Budget(8.0, 1e-6)
 
@@ -39,8 +43,8 @@ def gram(notice, vectors):
 
 
 class Trio(Driver):
-    def __init__(self, notice=None):
-        self.now = 10**9
+    def __init__(self, notice=None, spreads=(None,) * 3):
+        self.now, self.spreads = 10**9, spreads
         self.keys = NodeKeys.fresh_set()
         self.records = [MemoryRecords(keep_parts=True) for _ in self.keys]
         self.nodes = [None] * 3
@@ -55,7 +59,7 @@ class Trio(Driver):
             self.open(notice)
 
     def restart(self, node):
-        self.nodes[node] = Node(self.keys[node], BUDGET, lambda: self.now)
+        self.nodes[node] = Node(self.keys[node], BUDGET, lambda: self.now, self.spreads[node])
 
     def restore(self, node, records=None):
         """Put a node back to older records, or to none."""
@@ -88,3 +92,58 @@ class Trio(Driver):
         """Close the round, and return its totals as integers."""
         self.release = self.close(self.notice.number)[0].release
         return open_totals(answer.values for answer in self.last_sent(say.Answer))
+
+
+class Stored(Driver):
+    """The nodes of a folder, with their real stores and seals, in this process."""
+
+    def __init__(self, folder):
+        self.homes = [Home(folder / name) for name in ("node-a", "node-b", "node-c")]
+        self.network, self.servers = self.homes[0].network, [None] * 3
+        self.databases = [home.open_database() for home in self.homes]
+        for node in range(3):
+            self.restart(node)
+        super().__init__([lambda letters, node=node: self.step(node, letters) for node in range(3)])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for database in self.databases:
+            database.close()
+
+    def restart(self, node):
+        self.servers[node] = NodeServer(self.homes[node], self.network, self.databases[node])
+
+    def step(self, node, letters):
+        reply = self.servers[node].step("shop", sealing.encode_letters(letters))
+        return sealing.decode_letters(reply)
+
+    def begin(self, notice):
+        self.notice = replace(notice, network=self.network.id)
+        self.open(self.notice)
+
+    def contribute(self, items):
+        """One person for each of these item numbers."""
+        notice, tickets = self.notice, tickets_for(len(items))
+        uploads = split(tickets, vectors_of(notice, tickets, np.eye(notice.width)[items]))
+        sealed = [
+            [
+                say.Part(upload[0].ticket, upload[0].upload, box, b"")
+                for box in sealing.seal_upload(self.network, "shop", notice, upload)
+            ]
+            for upload in uploads
+        ]
+        assert not any(self.submit(notice.number, sealed))
+        return uploads
+
+    def counts(self):
+        """Close the round. Without noise: how many people had each item."""
+        copies = self.close(self.notice.number)
+        signed = sealing.SignedRelease(
+            self.notice, copies[0].release, [c.signature for c in copies]
+        )
+        totals, width = signed.verified(self.network).totals, self.notice.width
+        rows, columns = np.triu_indices(width)
+        assert not totals[rows != columns].any()
+        return {item: count for item, count in enumerate(totals[rows == columns]) if count}

@@ -1,8 +1,9 @@
 """Exact Gram matrices of 60-bit integers, modulo WIDE_MODULUS, in 16-bit arithmetic.
 
 A processor multiplies four times as many 16-bit integers a cycle as 64-bit floats, and BLAS has no
-routine for them. WIDE_MODULUS is a product of four numbers just under 2¹². Centred residues are
-below 2¹¹, so 512 of their products add up exactly in 32 bits.
+routine for them. The modulus is a product of three numbers just under 2¹⁴. Centred residues are
+below 2¹³, so 32 of their products add up exactly in 32 bits, with room for what `_emit_fold` leaves
+of the sum so far.
 
 Columns go in panels of 16, and the matrix in tiles of 16 × 16: the tile of panels i ≤ j has the
 place j(j+1)/2 + i.
@@ -23,13 +24,17 @@ from numpy.typing import NDArray
 from hushrec.blas import thread_count
 from hushrec.compiled import compiled
 
-FACTORS = 4095, 4093, 4091, 4087  # no two have a common factor
+FACTORS = 16383, 16381, 16379  # no two have a common factor
 WIDE_MODULUS = math.prod(FACTORS)
 # Each is 1 modulo its own factor, and 0 modulo the others.
 _UNITS = tuple(WIDE_MODULUS // f * pow(WIDE_MODULUS // f, -1, f) for f in FACTORS)
-_EXACT_ROWS = 512
+_BLOCK_ROWS = 512
+_EXACT_PAIRS = 16  # of rows, between one fold and the next
+_LOST = 2**15  # by each fold
 _SIDE, _LANES, _BAND = 16, 8, 4  # a tile's side; a register's sums; the rows that fit in registers
 _STRIP = 16  # panels that stay in the processor's cache while all others pass by
+_WORD = ir.IntType(32)
+_VECTOR = ir.VectorType(_WORD, _LANES)
 
 
 class TiledGram:
@@ -38,18 +43,18 @@ class TiledGram:
     def __init__(self, width: int) -> None:
         self._width, panels = width, -(-width // _SIDE)
         self._sums = np.zeros((len(FACTORS), panels * (panels + 1) // 2, _SIDE**2), np.int32)
-        self._block = np.zeros((len(FACTORS), _EXACT_ROWS, panels * _SIDE), np.int16)
-        self._panels = np.empty((len(FACTORS), panels, _EXACT_ROWS // 2, _SIDE), np.int32)
+        self._block = np.zeros((len(FACTORS), _BLOCK_ROWS, panels * _SIDE), np.int16)
+        self._panels = np.empty((len(FACTORS), panels, _BLOCK_ROWS // 2, _SIDE), np.int32)
         self._waiting = 0  # rows in the block, all of one sign
         self._sign = 1
 
     def add(self, rows: NDArray[np.int64], sign: int) -> None:
         """Add or subtract the first `width` columns of each row."""
         while len(rows):
-            if sign != self._sign or self._waiting == _EXACT_ROWS:
+            if sign != self._sign or self._waiting == _BLOCK_ROWS:
                 self._multiply_block()
                 self._sign = sign
-            taken, rows = np.split(rows, [_EXACT_ROWS - self._waiting])
+            taken, rows = np.split(rows, [_BLOCK_ROWS - self._waiting])
             _write_residues(self._block, self._waiting, taken, self._width)
             self._waiting += len(taken)
 
@@ -63,14 +68,14 @@ class TiledGram:
     def _multiply_block(self) -> None:
         if not self._waiting:
             return
-        pairs = -(-self._waiting // 2)
-        self._block[:, self._waiting : 2 * pairs] = 0
-        _pack(self._block, pairs, self._panels)
+        folds = -(-self._waiting // (2 * _EXACT_PAIRS))
+        self._block[:, self._waiting : 2 * _EXACT_PAIRS * folds] = 0
+        _pack(self._block, _EXACT_PAIRS * folds, self._panels)
 
         def multiply(job: tuple[int, int]) -> None:
             first, which = job
             own = self._panels[which], self._sums[which], FACTORS[which]
-            _multiply_strip(*own, first, pairs, self._sign)
+            _multiply_strip(*own, first, folds, self._sign)
 
         strips = reversed(range(0, self._panels.shape[1], _STRIP))  # the longest first
         with ThreadPoolExecutor(thread_count(self._width)) as pool:
@@ -110,7 +115,7 @@ def _multiply_strip(
     sums: NDArray[np.int32],
     factor: int,
     first: int,
-    pairs: int,
+    folds: int,
     sign: int,
 ) -> None:
     """A sum is only roughly reduced, to within `factor` of zero: that leaves room enough."""
@@ -118,16 +123,17 @@ def _multiply_strip(
     tile = np.empty(_SIDE**2, np.int32)
     for i in range(last):
         for j in range(max(first, i), last):
-            _multiply_panels(panels[i].ctypes.data, panels[j].ctypes.data, pairs, tile.ctypes.data)
+            left, right = panels[i].ctypes.data, panels[j].ctypes.data
+            _multiply_panels(left, right, folds, 2**16 % factor, tile.ctypes.data)
             total = sums[j * (j + 1) // 2 + i]
             for k in range(len(total)):
-                value = np.int32(total[k] + sign * tile[k])
+                value = np.int32(total[k] + sign * (tile[k] + _LOST * folds))
                 total[k] = value - np.int32(np.float32(value) * inverse) * factor
 
 
 @compiled
 def _combine(sums: NDArray[np.int32], width: int, triangle: NDArray[np.int64]) -> None:
-    """The Chinese remainder theorem. Four terms below 2⁶⁰ fit in 64 bits."""
+    """The Chinese remainder theorem. Three terms below 2⁵⁷ fit in 64 bits."""
     place = 0
     for i in range(width):
         for j in range(i, width):
@@ -140,40 +146,52 @@ def _combine(sums: NDArray[np.int32], width: int, triangle: NDArray[np.int64]) -
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _multiply_panels(_typing: Any, left: Any, right: Any, pairs: Any, tile: Any) -> Any:
-    """tile[i, j] = Σ left[:, i]·right[:, j], given the three addresses.
+def _multiply_panels(_typing: Any, left: Any, right: Any, folds: Any, carry: Any, tile: Any) -> Any:
+    """tile[i, j] ≡ Σ left[:, i]·right[:, j] − _LOST·folds, given the three addresses.
 
     It is spelt out in vectors, since the compiler will not keep a plain loop's sums in registers.
     """
-    return types.void(left, right, pairs, tile), _emit_tile
+    return types.void(left, right, folds, carry, tile), _emit_tile
 
 
 def _emit_tile(_context: Any, code: Any, _signature: Any, arguments: Any) -> None:
-    left, right, pairs, tile = arguments
-    word = ir.IntType(32)
-    vector = ir.VectorType(word, _LANES)
+    left, right, folds, carry, tile = arguments
+    number = folds.type
 
     def pointer(address: Any, words: int, kind: Any) -> Any:
-        return code.inttoptr(code.add(address, address.type(4 * words)), kind.as_pointer())
+        return code.inttoptr(code.add(address, number(4 * words)), kind.as_pointer())
 
+    weights = _emit_spread(code, code.or_(code.shl(code.trunc(carry, _WORD), _WORD(16)), _WORD(1)))
     for band in range(0, _SIDE, _BAND):
         places = product(range(band, band + _BAND), range(0, _SIDE, _LANES))
-        sums = {place: cgutils.alloca_once_value(code, vector(None)) for place in places}
-        with cgutils.for_range(code, pairs) as loop:
-            offset = code.mul(loop.index, pairs.type(4 * _SIDE))
-            own, other = code.add(left, offset), code.add(right, offset)
-            for (i, j), total in sums.items():
-                one = code.insert_element(vector(None), code.load(pointer(own, i, word)), word(0))
-                spread = code.shuffle_vector(one, one, vector(None))
-                many = code.load(pointer(other, j, vector), align=4)
-                code.store(code.add(code.load(total), _emit_products(code, spread, many)), total)
+        sums = {place: cgutils.alloca_once_value(code, _VECTOR(None)) for place in places}
+        with cgutils.for_range(code, folds) as fold:
+            with cgutils.for_range(code, number(_EXACT_PAIRS)) as step:
+                pair = code.add(code.mul(fold.index, number(_EXACT_PAIRS)), step.index)
+                own, other = (code.add(a, code.mul(pair, number(4 * _SIDE))) for a in (left, right))
+                for (i, j), total in sums.items():
+                    one = _emit_spread(code, code.load(pointer(own, i, _WORD)))
+                    many = code.load(pointer(other, j, _VECTOR), align=4)
+                    code.store(code.add(code.load(total), _emit_products(code, one, many)), total)
+            for total in sums.values():
+                code.store(_emit_fold(code, code.load(total), weights), total)
         for (i, j), total in sums.items():
-            code.store(code.load(total), pointer(tile, i * _SIDE + j, vector), align=4)
+            code.store(code.load(total), pointer(tile, i * _SIDE + j, _VECTOR), align=4)
+
+
+def _emit_fold(code: Any, sums: Any, weights: Any) -> Any:
+    """Shrink each sum to low + high·(2¹⁶ mod the factor). Giving low a sign takes _LOST off it."""
+    return _emit_products(code, code.xor(sums, _VECTOR([_LOST] * _LANES)), weights)
+
+
+def _emit_spread(code: Any, word: Any) -> Any:
+    first = code.insert_element(_VECTOR(None), word, _WORD(0))
+    return code.shuffle_vector(first, first, _VECTOR(None))
 
 
 def _emit_products(code: Any, *operands: Any) -> Any:
     """In each word, low·low + high·high. On x86 that becomes one instruction, pmaddwd."""
     halves, words = (ir.VectorType(ir.IntType(bits), 2 * _LANES) for bits in (16, 32))
     products = code.mul(*(code.sext(code.bitcast(each, halves), words) for each in operands))
-    lanes = (operands[0].type(list(range(half, 2 * _LANES, 2))) for half in (0, 1))
+    lanes = (_VECTOR(list(range(half, 2 * _LANES, 2))) for half in (0, 1))
     return code.add(*(code.shuffle_vector(products, products, picked) for picked in lanes))

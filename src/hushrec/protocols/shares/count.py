@@ -21,9 +21,10 @@ from hushrec.errors import RefusedError
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares.check import Check
 from hushrec.protocols.shares.keys import NodeKeys
+from hushrec.protocols.shares.notice import MOST_PEOPLE
 from hushrec.protocols.shares.records import WITHDRAWN, Records
 from hushrec.protocols.shares.roster import digest_of, overlap, page_of, pages_of
-from hushrec.protocols.shares.tally import Tally, Terms, most_people
+from hushrec.protocols.shares.tally import Tally, Terms
 from hushrec.protocols.shares.upload import batch_size, shares_of
 
 Reader = Callable[[list[bytes]], Iterator[list[say.Part]]]
@@ -44,8 +45,8 @@ class Count:
 
     def submit(self, records: Records, parts: list[say.Part], site: str) -> Check:
         self._require_open(records)
-        if self._people + len(parts) > (most := most_people(self._terms.modulus)):
-            raise RefusedError(f"the round is full: it holds at most {most:,} people")
+        if self._people + len(parts) > MOST_PEOPLE:
+            raise RefusedError(f"the round is full: it holds at most {MOST_PEOPLE:,} people")
         records.require_room(self.notice, self._people, len(parts))
         used = records.entries([part.ticket for part in parts])
         self._checks[site] = Check(self._keys, self.notice, parts, used)

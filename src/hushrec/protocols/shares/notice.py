@@ -14,7 +14,7 @@ from hushrec.protocols.shares.release import Kind
 from hushrec.protocols.shares.weighting import CENTRE_SCALE
 
 LARGEST_WORKING_SET = 10_000
-MOST_PEOPLE = 200_000_000  # their totals still fit 64 bits when centring is undone
+MOST_PEOPLE = 33_000_000  # their totals, at RADIUS² each, stay below half the modulus
 
 
 class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -37,7 +37,7 @@ def overlap(*pages: Roster) -> Roster:
 def digest_of(records: Records, line: Round) -> bytes:
     """`digest` of the notice and of each ticket and upload id.
 
-    It binds a wider modulus too: answers under two moduli must never share a mask.
+    It binds any but the first modulus too: answers under two moduli must never share a mask.
     """
     terms = line.notice if line.modulus == MODULUS else digest(line.notice, b"%d" % line.modulus)
     running = hashlib.sha256(len(terms).to_bytes(8) + terms)

@@ -13,7 +13,7 @@ from hushrec.crypto.tiles import WIDE_MODULUS, TiledGram
 from hushrec.privacy.budget import Budget
 from hushrec.privacy.noise import discrete_gaussian
 from hushrec.protocols.shares.keys import NodeKeys
-from hushrec.protocols.shares.notice import MOST_PEOPLE, Notice
+from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.release import Release
 from hushrec.protocols.shares.weighting import RADIUS, uncentred
 
@@ -92,11 +92,6 @@ class Terms(NamedTuple):
         rows = np.arange(width)
         noise[rows * width - rows * (rows - 1) // 2] = discrete_gaussian(scale, width, stream)
         return noise
-
-
-def most_people(modulus: int) -> int:
-    """Their totals, at RADIUS² each, stay below half the modulus, with room for the noise."""
-    return 33_000_000 if modulus == MODULUS else MOST_PEOPLE
 
 
 def open_totals(answers: Iterable[bytes], modulus: int = WIDE_MODULUS) -> NDArray[np.int64]:

@@ -78,9 +78,12 @@ class StoredRecords:
 
     def keep(self, new: list[Part], contents: list[bytes]) -> None:
         stored = [msgspec.structs.asdict(part) | {"place": None} for part in new]
-        if new and len(new[0].first) > room.LARGEST_IN_ROW:
-            filed = self._file.append([part.first for part in new])
-            for row, (place, key) in zip(stored, filed, strict=True):
+        # A piece that a peer has from an earlier release has another length, and stays in its row.
+        if large := [
+            r for r in stored if room.LARGEST_IN_ROW < len(r["first"]) == self._piece_bytes
+        ]:
+            filed = self._file.append([row["first"] for row in large])
+            for row, (place, key) in zip(large, filed, strict=True):
                 row.update(first=key, place=place)
         put_rows(self.tx, parts, stored)
         rows = [

@@ -32,7 +32,7 @@ def too_small(notice: Notice, people: int, needed: int, free: int) -> RefusedErr
     return RefusedError(
         f"round {notice.number} will not fit: for the {people:,} people of network.json, this node"
         f" needs {needed / 1e9:,.2f} GB of disk and has {free / 1e9:,.2f} GB free; give it more,"
-        " and the round opens"
+        " and open the round again"
     )
 
 
