@@ -58,7 +58,8 @@ def show_audit(report: "Audit") -> None:
         f" popular of {sample.of_items:,} items, with made-up people planted among them."
     )
     say()
-    table(("test", "from", "found", "by popularity", "promise"), map(_row, report.findings))
+    rows = (_row(finding, report) for finding in report.findings)
+    table(("test", "from", "found", "by popularity", "promise"), rows)
     say()
     say(f"Found: how much of a planted history of {sample.planted_length} items was recovered.")
     say("For who took part: how often they were told from someone who did not. 50% is chance.")
@@ -72,8 +73,8 @@ def show_audit(report: "Audit") -> None:
     say(_verdict(report))
 
 
-def _row(finding: "Finding") -> tuple[str, ...]:
-    promise = "none"
+def _row(finding: "Finding", report: "Audit") -> tuple[str, ...]:
+    promise = {"shares": "ε, as below", "encrypted": "ε for each answer"}.get(report.mode, "none")
     if finding.limit is not None:
         promise = f"at most {finding.limit:.0%}: {'kept' if finding.within_promise else 'BROKEN'}"
     figures = map(str, (finding.measured, finding.popularity))
