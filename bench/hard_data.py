@@ -11,10 +11,11 @@ from generated import generate
 
 import hushrec
 from hushrec.evaluation.metrics import measure as quality
-from hushrec.evaluation.splits import split
+from hushrec.evaluation.splits import sample, split
 from hushrec.modes.mode import Settings
 from hushrec.modes.shares import training
 from hushrec.modes.shares.devices import run_round
+from hushrec.modes.shares.foreseeing import foresee
 from hushrec.privacy.budget import Budget
 from hushrec.protocols.shares import cycle
 from hushrec.protocols.shares.driver import Driver
@@ -39,6 +40,20 @@ def measure(_data: Path | None, _scratch: Path) -> Iterator[tuple[str, str]]:
             )
             yield f"{name}, ε={epsilon}", f"nDCG@20 {ease:.4f}; noisy popularity {popular:.4f}"
     yield "census of 80,000 × 200,000, ε=8", _census(80_000, 200_000)
+    yield from _crowds()
+
+
+def _crowds() -> Iterator[tuple[str, str]]:
+    """By the shortcut that `compare` takes, scored on 2,000 people."""
+    for people in 400_000, 1_000_000:
+        train, test = split(hushrec.read_events(generate(people, 50_000, seed=105)).histories())
+        catalog, test = hushrec.Catalog.of_ids(train.items), sample(test, 2000)
+        for epsilon in 1, 8:
+            model = foresee(train, catalog, Budget.for_people(epsilon, people)).model
+            yield (
+                f"{people:,} × 50,000, ε={epsilon}",
+                f"nDCG@20 {quality(model, train, test, 20).ndcg:.3f}",
+            )
 
 
 def _census(people: int, items: int) -> str:

@@ -16,8 +16,9 @@ from hushrec.models.popular import fit_popular
 from hushrec.models.sparse import scaled
 from hushrec.models.text import similarity
 from hushrec.protocols.shares import plan, pooling
-from hushrec.protocols.shares.fit import fit_releases
+from hushrec.protocols.shares.fit import fit_releases, steadied
 from hushrec.protocols.shares.release import Release
+from hushrec.protocols.shares.residual import faint_residual
 
 generate = runpy.run_path(str(Path(__file__).parents[2] / "bench/generated.py"))["generate"]
 YEAR = 365 * 86_400
@@ -212,3 +213,18 @@ def test_words_are_found_in_any_script(titles):
     cosines = similarity(catalog, np.ones(3, np.float32)).toarray()
     assert cosines[0, 1] > 0
     assert cosines[0, 2] == 0
+
+
+def test_an_estimate_that_no_people_could_have_given_does_not_blow_the_weights_up():
+    sound = np.float32([[4, 1, 1], [1, 4, 1], [1, 1, 4]])
+    assert (steadied(sound.copy()) == sound).all()
+    impossible = np.float32([[4, 3, 3], [3, 4, -3], [3, -3, 4]])
+    assert np.linalg.eigvalsh(impossible)[0] < 0
+    assert np.linalg.eigvalsh(steadied(impossible))[0] > impossible[0, 0] / 4
+
+
+def test_a_rare_item_borrows_less_from_a_popular_peer_than_that_peer_deviates():
+    own, none = np.float32([1, 10_000, 10_000]), np.zeros((3, 3), np.float32)
+    tastes, surprise = none.copy(), none.copy()
+    tastes[0, 1], surprise[1, 2] = 100, 50
+    assert faint_residual(surprise, none, tastes, none, own, 1)[0, 2] == pytest.approx(0.25, 0.01)

@@ -120,7 +120,7 @@ def _beyond(chance: _Chance, expected: Matrix, text: Text | None) -> Matrix:
     surprise = chance.surprise(expected)
     free = (1 - tastes.absorbed[:, None] - tastes.absorbed) * (chance.pairs.coverage > 0)
     residual = trusted_residual(surprise, free, expected, text.alike if text else None)
-    residual += faint_residual(surprise, expected, shared, lift, tastes.clear)
+    residual += faint_residual(surprise, expected, shared, lift, chance.own, tastes.clear)
     np.fill_diagonal(residual, 0)
     return chance.faith(tastes.clear) * (shared + residual * chance.spread(expected))
 

@@ -18,7 +18,7 @@ from hushrec.protocols.shares import pooling
 from hushrec.protocols.shares.denoise import Matrix, Pairs, Text, denoise
 from hushrec.protocols.shares.release import Release
 
-_RECUTS = 3
+_RECUTS, _MOST_RAISES = 3, 30
 
 
 def fit_releases(releases: Sequence[Release], catalog: Catalog, *, text: bool = True) -> Weights:
@@ -48,8 +48,26 @@ def _fit_pairs(
     np.fill_diagonal(gram, 1.2 * own + pairs.edge / 5)  # the ridge grows with the noise
     # The ridge shrinks what was learnt from people, and text shrinks with it.
     strength = 0.7 * denoised.text_share * float(own.sum() / gram.trace())
-    weights = _with_people(popular, working_set, regress(gram))
+    weights = _with_people(popular, working_set, regress(steadied(gram)))
     return content.add_text(weights, alike, strength, working_set)
+
+
+def steadied(gram: Matrix) -> Matrix:
+    """Raise the ridge until the matrix is well clear of singular, where weights would blow up.
+
+    A true Gram matrix is positive definite, but an estimate that is put together from parts may
+    not be.
+    """
+    from scipy.linalg.lapack import spotrf  # slow to import, and a census alone does not need it
+
+    ridge = gram.diagonal().copy()
+    for _ in range(_MOST_RAISES):
+        np.fill_diagonal(gram, 0.75 * ridge)
+        if not spotrf(gram)[1]:
+            break
+        ridge *= 1.3
+    np.fill_diagonal(gram, ridge)
+    return gram
 
 
 def _with_people(popular: Weights, working_set: NDArray[np.intp], dense: Matrix) -> Weights:

@@ -31,17 +31,20 @@ def trusted_residual(
 
 
 def faint_residual(
-    surprise: Matrix, expected: Matrix, tastes: Matrix, lift: Matrix, clear: int
+    surprise: Matrix, expected: Matrix, tastes: Matrix, lift: Matrix, own: Matrix, clear: int
 ) -> Matrix:
     """Weak tastes stay under the noise's edge, yet add up over a history while the noise cancels.
 
     They lie mostly among common pairs and within the known `tastes`, and are likelier the more
-    of those are `clear`. `lift` is the tastes' part in each pair, from -1 to 1.
+    of those are `clear`. `lift` is the tastes' part in each pair, from -1 to 1,
+    and `own` each item's popularity.
     """
     common = np.float32(0.08 + 0.1 * clear / (clear + 1)) * _level(expected)
     peers = np.maximum(tastes, 0) ** 2
     np.fill_diagonal(peers, 0)
     peers /= peers.sum(axis=1, keepdims=True) + 20  # peers that noise could give count for little
+    # Among very many people a popular peer deviates by far more than a rare item can.
+    peers *= np.sqrt(np.minimum(own[:, None] / own, 1))
     borrowed = peers @ surprise  # an item is taken to deviate as its peers do
     return np.asarray(surprise * (common + np.maximum(lift, 0) / 5) + (borrowed + borrowed.T) / 2)
 
