@@ -38,14 +38,14 @@ def fuzzed(scratch: Path) -> Rows:
     """With bounds checks, since a compiled loop that reads past an array seldom crashes."""
     root, report = Path(__file__).parents[1], scratch / "fuzzing.xml"
     files = "tests/limits/test_parsers.py", "tests/limits/test_apis.py"
-    command = sys.executable, "-m", "pytest", "-qn0", "-ojunit_family=legacy", *files
+    command = sys.executable, "-m", "pytest", "-n0", "-o", "junit_family=legacy", *files
     environment = os.environ | {"HUSHREC_FUZZ": str(FUZZ), "NUMBA_BOUNDSCHECK": "1"}
     environment["NUMBA_CACHE_DIR"] = str(scratch / "numba")
     done = subprocess.run(
         [*command, f"--junitxml={report}"], cwd=root, env=environment, capture_output=True
     )
     if done.returncode:
-        raise RuntimeError(done.stdout.decode()[-5000:])
+        raise RuntimeError((done.stdout + done.stderr).decode()[-5000:])
     counts = Counter()
     for count in ElementTree.parse(report).iter("property"):
         counts[count.get("name")] += int(count.get("value"))

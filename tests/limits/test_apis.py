@@ -21,6 +21,7 @@ from schemathesis import GenerationMode
 from hushrec.client.transport import Transport
 from hushrec.errors import DeniedError, UnavailableError
 from hushrec.models import file
+from hushrec.modes.tokens.forms import Import
 from hushrec.protocols.calls import Callee
 from hushrec.protocols.encrypted import messages as calls
 from hushrec.protocols.encrypted.envelopes import Label, seal_profile
@@ -214,6 +215,17 @@ def test_a_site_in_the_tokens_mode(tmp_path, new_database, record_property):
         net.import_items()
         real = {"ticket": net.call("POST", "/v1/tokens/tickets", {"users": ["a", "b"]})["tickets"]}
         record_property("requests", run_schemathesis(net, "shop", real))
+
+
+def test_a_vendors_imports(tmp_path, new_database, record_property):
+    lengths, items = np.full(30, 2, "<i4"), np.arange(60, dtype="<i4") % len(ITEMS)
+    good = msgspec.msgpack.encode(Import(ITEMS, lengths.data, items.data, True, again=True))
+    with Net(tmp_path, new_database, nodes=(), mode="tokens") as net:
+        net.start_here()
+        send = partial(post, net.owner()[0], "/v1/tokens/imports")
+        send(good)
+        inputs = fuzz(20, randoms, lambda random: send(damaged_message(random, good)))
+        record_property("inputs", inputs)
 
 
 @pytest.mark.parametrize("mode", ["consent", "cohorts"])

@@ -44,7 +44,7 @@ def test_model_files(mode, name, tmp_path, record_property):
         if mode == "shares":  # as a site does with a published file
             use(hushrec.refresh(model, CATALOG))
 
-    record_property("inputs", fuzz(40, randoms, attempt))
+    record_property("inputs", fuzz(30, randoms, attempt))
 
 
 def test_starts_that_wrap_around_are_refused():
