@@ -258,3 +258,10 @@ def test_a_refusal_spoils_neither_the_catalog_nor_the_days_card(vendors):
         with pytest.raises(hushrec.HushrecError, match="supplier's catalog"):
             visit.exchange("own")
         assert visit.exchange("c1") == "counted"
+
+
+def test_an_orderly_stop_keeps_the_last_exchange(tmp_path):
+    with Vendors(tmp_path) as vendors:
+        vendor = vendors.start("closing").stock()
+        assert borrow(vendor, "ann", "b0") == ["counted"]
+    assert sum(row[3] for row in rows(vendor.home)["token_items"]) == 1

@@ -20,7 +20,7 @@ from hushrec.evaluation import audit_figures as figures
 from hushrec.evaluation.audit_crowd import Crowd, Places, without_common
 from hushrec.evaluation.audit_figures import Finding, Numbers, Scores
 from hushrec.models.sparse import compact
-from hushrec.modes.encrypted.training import _terms, upload
+from hushrec.modes.encrypted.training import terms_for, upload
 from hushrec.progress import track
 from hushrec.protocols.encrypted import request
 from hushrec.protocols.encrypted.joint import Side, Steps
@@ -45,13 +45,13 @@ EFFORT = {
 
 def encrypted(subject: Subject) -> Results:
     crowd = subject.crowd
-    terms = _terms(crowd.joined(), subject.settings)
+    terms = terms_for(crowd.joined(), subject.settings)
     targets, answers, *_ = EFFORT[terms.scheme]
     people, unit = EVERYONE[:targets], SCALE / math.sqrt(crowd.length + 1)
     askers, asking = list(crowd.rare[people, None]), np.repeat(people, answers)
-    before = _answers(terms, crowd.joined(askers), crowd.ids, crowd.people + people, people)
+    before = answers_for(terms, crowd.joined(askers), crowd.ids, crowd.people + people, people)
     members = crowd.joined([*askers, *crowd.planted[people]])
-    after = _answers(
+    after = answers_for(
         terms, members, crowd.ids, crowd.people + asking, crowd.people + targets + asking
     )
     seen = (after.opened / unit).reshape(targets, answers, -1)
@@ -120,7 +120,7 @@ class _Watched(Side):
         return _signed(rest * inverses % WIDE)
 
 
-def _answers(
+def answers_for(
     terms: Terms, members: Histories, items: list[str], askers: Places, about: Places
 ) -> _Answers:
     """An asker who comes again stands for another account, or for the same in a later round."""
@@ -164,7 +164,7 @@ def _took_part(terms: Terms) -> tuple[Finding, Bound]:
     users, names = ([f"{number:03}" for number in range(size)] for size in interest.shape)
     members = Histories(users, names, compact(interest), {}, compact(interest))
     asker = np.zeros(repeats, np.intp)
-    answers = _answers(terms, members, names, asker, asker)
+    answers = answers_for(terms, members, names, asker, asker)
     present = np.tile(np.arange(2 * count) < count, repeats)
     views = [
         Scores.independent((answers.opened - n)[:, 1:].ravel(), present) for n in answers.noise

@@ -22,6 +22,7 @@ def described(error: BaseException) -> str:
 class Chores:
     def __init__(self) -> None:
         self._threads: list[threading.Thread] = []
+        self._last: list[Callable[[], None]] = []
         self._problems: dict[str, str] = {}
         self._stopped = threading.Event()
 
@@ -29,7 +30,10 @@ class Chores:
     def problem(self) -> str:
         return "; ".join(filter(None, list(self._problems.values())))
 
-    def add(self, name: str, chore: Callable[[], None]) -> None:
+    def add(self, name: str, chore: Callable[[], None], *, at_stop: bool = False) -> None:
+        """`at_stop` does it once more, after the last request of an orderly stop."""
+        if at_stop:
+            self._last.append(chore)
         self._threads.append(threading.Thread(target=self._repeat, args=(name, chore), daemon=True))
 
     def start(self) -> None:
@@ -38,6 +42,8 @@ class Chores:
 
     def stop(self) -> None:
         self._stopped.set()
+        for chore in self._last:
+            chore()
 
     def _repeat(self, name: str, chore: Callable[[], None]) -> None:
         while not self._stopped.is_set():

@@ -6,6 +6,7 @@ publishes no new ones. A member's row here has a tag, which only their own key l
 """
 
 import secrets
+import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ def tag_of(member: Member) -> bytes:
 
 
 def version(tx: Transaction) -> tuple[int, bytes]:
-    """The ledger's size at the last change, and a value that is new with every change."""
+    """A serial number that rises, and a value that is new with every change."""
     stored = facts.get(tx, _VERSION) or b""
     return int.from_bytes(stored[:8]), stored
 
@@ -85,7 +86,7 @@ def publish(tx: Transaction, access: Access, oldest: int, formed: Sequence[Forme
         tx.execute(places.insert(), [{"tag": tag, "number": number} for tag, number in placed])
     facts.put(tx, _PUBLISHED, b"%d" % access.position)
     facts.put(tx, _OLDEST, b"%d" % oldest)
-    _renew_version(tx)
+    renew_version(tx)
     ledger.append(tx, [{"what": "cohorts", "access": access.position, "cohorts": len(whole)}])
 
 
@@ -100,12 +101,14 @@ def take_out(tx: Transaction, member: Member, events: Iterable[Event]) -> None:
     for place in rows_by_key(tx, places, [tag]):
         delete_rows(tx, cohorts, [place.number])
         tx.execute(places.delete().where(places.c.number == place.number))
-        _renew_version(tx)
+        renew_version(tx)
 
 
 def _number(tx: Transaction, name: str) -> int:
     return int(facts.get(tx, name) or 0)
 
 
-def _renew_version(tx: Transaction) -> None:
-    facts.put(tx, _VERSION, ledger.size(tx).to_bytes(8) + secrets.token_bytes(16))
+def renew_version(tx: Transaction) -> None:
+    """The serial number comes from the clock, so that it rises even after a restore."""
+    serial = max(version(tx)[0] + 1, time.time_ns() // 10**6)
+    facts.put(tx, _VERSION, serial.to_bytes(8) + secrets.token_bytes(16))

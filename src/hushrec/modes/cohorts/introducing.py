@@ -16,6 +16,7 @@ from hushrec.data.catalog import Catalog
 from hushrec.errors import DeniedError, InputError, RefusedError, VerificationError
 from hushrec.protocols.cohorts import hyrec
 from hushrec.protocols.cohorts.messages import Choice, Offer
+from hushrec.site import catalog as products
 from hushrec.site import members
 from hushrec.site.custody import CONTRIBUTORS, Custody, admitted
 from hushrec.site.member_record import Event, interest
@@ -38,9 +39,16 @@ def offer(custody: Custody, id_: bytes) -> Offer:
                 f"fewer than {CONTRIBUTORS} other members share their histories; use the cohorts"
             )
         _count_round(tx, member)
-        others = _candidates(custody, tx, member, strangers)
+        others, visible = _candidates(custody, tx, member, strangers), products.visible(tx)
     oldest = custody.oldest_kept
-    shown = {other.id: admitted_events(other, seen, oldest, catalog) for other in others}
+    shown = {
+        other.id: [
+            e
+            for e in admitted_events(other, seen, oldest, catalog)
+            if catalog.fold(e.item) in visible
+        ]
+        for other in others
+    }
     ids = [other for other, events in shown.items() if events]
     secrets.SystemRandom().shuffle(ids)
     own, declined = interest(custody.kept(member))

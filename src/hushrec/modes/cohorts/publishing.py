@@ -45,6 +45,8 @@ class Published(NamedTuple):
 
 class Publisher:
     def __init__(self, custody: Custody) -> None:
+        with custody.database.writing() as tx:
+            cohorts.renew_version(tx)  # it may have been restored
         self._custody, self._formed_at = custody, -math.inf
         self._built: tuple[object, Published | None] = None, None
         self._lock = threading.Lock()

@@ -17,7 +17,7 @@ from hushrec.data.alignment import over
 from hushrec.data.histories import Histories
 from hushrec.models.model import Model
 from hushrec.modes.encrypted.answered import AnsweredModel, Tally, public_contents
-from hushrec.modes.encrypted.training import _answers, _terms, _with_popularity, upload
+from hushrec.modes.encrypted.training import answers_for, terms_for, upload, with_popularity
 from hushrec.modes.mode import Settings
 from hushrec.progress import track
 from hushrec.protocols.encrypted import profile, request
@@ -33,9 +33,9 @@ class Foreseen(AnsweredModel):
     """Stands for the devices of `askers`, who are rows of `histories`."""
 
     def __init__(self, histories: Histories, settings: Settings, askers: Sequence[int]) -> None:
-        self.terms, catalog = _terms(histories, settings), settings.catalog_for(histories)
+        self.terms, catalog = terms_for(histories, settings), settings.catalog_for(histories)
         super().__init__(public_contents(catalog, self.terms))
-        popular = _with_popularity(catalog, histories)
+        popular = with_popularity(catalog, histories)
         self.columns = Columns().following(popular, self.terms.working_set)
         answers = _in_the_clear(self.terms, over(histories, self.columns.items), askers)
         self.answers = dict(zip((histories.users[row] for row in askers), answers, strict=True))
@@ -49,7 +49,7 @@ class Foreseen(AnsweredModel):
         """The seconds that both servers take for one real, encrypted answer among `members`."""
         rows = upload(members, self.columns.items, self.terms)
         start = time.perf_counter()
-        next(_answers(self.terms, rows, [0]))
+        next(answers_for(self.terms, rows, [0]))
         return time.perf_counter() - start
 
 

@@ -41,7 +41,7 @@ def refresh(model: Model, catalog: Catalog) -> NoReturn:
 
 
 def usual_askers(histories: Histories, settings: Settings) -> int:
-    terms = _terms(histories, settings)
+    terms = terms_for(histories, settings)
     work, fewest = _USUAL_WORK[terms.scheme]
     each = len(histories.users) * min(len(histories.items), terms.working_set)
     return int(np.clip(work // max(each, work / _USUAL_ASKERS), fewest, _USUAL_ASKERS))
@@ -49,11 +49,11 @@ def usual_askers(histories: Histories, settings: Settings) -> int:
 
 def rehearse(histories: Histories, settings: Settings, askers: Sequence[str]) -> Model:
     """Everyone uploads, and `askers` are answered."""
-    terms, catalog = _terms(histories, settings), settings.catalog_for(histories)
-    items = Columns().following(_with_popularity(catalog, histories), terms.working_set).items
+    terms, catalog = terms_for(histories, settings), settings.catalog_for(histories)
+    items = Columns().following(with_popularity(catalog, histories), terms.working_set).items
     places = {user: place for place, user in enumerate(histories.users)}
     known = [user for user in askers if user in places]
-    answers = _answers(terms, upload(histories, items, terms), [places[user] for user in known])
+    answers = answers_for(terms, upload(histories, items, terms), [places[user] for user in known])
     model = Rehearsal(public_contents(catalog, terms))
     model.predicts_ratings = terms.ratings
     model.tallies = {
@@ -74,7 +74,7 @@ class Rehearsal(AnsweredModel):
         return own
 
 
-def _terms(histories: Histories, settings: Settings) -> Terms:
+def terms_for(histories: Histories, settings: Settings) -> Terms:
     if settings.fraction is not None:
         raise InputError("in the encrypted mode ε is for each answer, so --fraction does not apply")
     if not FEWEST_MEMBERS <= len(histories.users) <= MOST_MEMBERS:
@@ -98,7 +98,7 @@ def _terms(histories: Histories, settings: Settings) -> Terms:
     )
 
 
-def _with_popularity(catalog: Catalog, histories: Histories) -> Catalog:
+def with_popularity(catalog: Catalog, histories: Histories) -> Catalog:
     """A site with more items than columns must know which are popular. Here the events say."""
     if any(item.popularity for item in catalog):
         return catalog
@@ -123,7 +123,7 @@ def upload(histories: Histories, items: list[str], terms: Terms) -> list[Rows]:
     ]
 
 
-def _answers(terms: Terms, rows: list[Rows], askers: list[int]) -> Iterator[profile.Integers]:
+def answers_for(terms: Terms, rows: list[Rows], askers: list[int]) -> Iterator[profile.Integers]:
     sides = [Side(scheme_named(terms.scheme)(), leads=leads) for leads in (True, False)]
     size = request.batch_size(sides[0], *rows[0].tastes.shape)
     for start in track(range(0, len(askers), size), "Answering"):

@@ -15,7 +15,7 @@ from hushrec.site.site import Site
 def routes(site: Site) -> list[Router]:
     vendor = Vendor(site)
     if vendor.counter:
-        site.chores.add("snapshot", vendor.counter.save)
+        site.chores.add("snapshot", vendor.counter.save, at_stop=True)
     site.chores.add("synchronise", vendor.peers.synchronise)
     site.chores.add("weigh", vendor.window.refresh)
     site.chores.add("erasures", vendor.holding.catch_up)
