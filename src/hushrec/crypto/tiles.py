@@ -35,6 +35,7 @@ _SIDE, _LANES, _BAND = 16, 8, 4  # a tile's side; a register's sums; the rows th
 _STRIP = 16  # panels that stay in the processor's cache while all others pass by
 _WORD = ir.IntType(32)
 _VECTOR = ir.VectorType(_WORD, _LANES)
+_variable: Any = cgutils.alloca_once_value
 
 
 class TiledGram:
@@ -145,13 +146,15 @@ def _combine(sums: NDArray[np.int32], width: int, triangle: NDArray[np.int64]) -
             place += 1
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _multiply_panels(_typing: Any, left: Any, right: Any, folds: Any, carry: Any, tile: Any) -> Any:
+def _typed(_typing: Any, left: Any, right: Any, folds: Any, carry: Any, tile: Any) -> Any:
     """tile[i, j] ≡ Σ left[:, i]·right[:, j] − _LOST·folds, given the three addresses.
 
     It is spelt out in vectors, since the compiler will not keep a plain loop's sums in registers.
     """
     return types.void(left, right, folds, carry, tile), _emit_tile
+
+
+_multiply_panels: Any = intrinsic(_typed)
 
 
 def _emit_tile(_context: Any, code: Any, _signature: Any, arguments: Any) -> None:
@@ -164,7 +167,7 @@ def _emit_tile(_context: Any, code: Any, _signature: Any, arguments: Any) -> Non
     weights = _emit_spread(code, code.or_(code.shl(code.trunc(carry, _WORD), _WORD(16)), _WORD(1)))
     for band in range(0, _SIDE, _BAND):
         places = product(range(band, band + _BAND), range(0, _SIDE, _LANES))
-        sums = {place: cgutils.alloca_once_value(code, _VECTOR(None)) for place in places}
+        sums = {place: _variable(code, _VECTOR(None)) for place in places}
         with cgutils.for_range(code, folds) as fold:
             with cgutils.for_range(code, number(_EXACT_PAIRS)) as step:
                 pair = code.add(code.mul(fold.index, number(_EXACT_PAIRS)), step.index)

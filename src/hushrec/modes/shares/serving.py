@@ -26,7 +26,8 @@ def routes(site: Site) -> list[Router]:
     home, network = site.home, site.home.network
     if network and home.party.role == "node":
         cluster = Cluster.of(home)
-        server = NodeServer(home, network, site.database, cluster and partial(spread, cluster))
+        workers = partial(spread, cluster) if cluster else None
+        server = NodeServer(home, network, site.database, workers)
         site.chores.add("scrub", server.scrub)
         return [step_routes(server.callee, network.sites, server.step)]
     showcase = Showcase(site.database, home.keys, partial(pool.fit, home.budget))

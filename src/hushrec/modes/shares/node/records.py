@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import sqlalchemy as sql
@@ -77,7 +78,9 @@ class StoredRecords:
             raise room.nearly_full()
 
     def keep(self, new: list[Part], contents: list[bytes]) -> None:
-        stored = [msgspec.structs.asdict(part) | {"place": None} for part in new]
+        stored: list[dict[str, Any]] = [
+            msgspec.structs.asdict(part) | {"place": None} for part in new
+        ]
         # A piece that a peer has from an earlier release has another length, and stays in its row.
         if large := [
             r for r in stored if room.LARGEST_IN_ROW < len(r["first"]) == self._piece_bytes
