@@ -7,7 +7,6 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -15,7 +14,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hushrec.crypto.streams import derive
-from hushrec.errors import InputError, UnavailableError, missing_extra
+from hushrec.errors import HushrecError, InputError, UnavailableError, missing_extra
 from hushrec.protocols.network import is_loopback
 from hushrec.site.chores import described, log
 from hushrec.store.home import Home
@@ -63,7 +62,9 @@ class Cluster:
         """Dask's own messages are left out, as they may quote what a task was given."""
         try:
             yield
-        except (OSError, CancelledError, self._dask.KilledWorker) as error:
+        except HushrecError:
+            raise
+        except Exception as error:  # a lost worker shows as anything from OSError to KeyError
             raise UnavailableError(
                 f"its cluster failed ({type(error).__name__}); check that the scheduler and"
                 " its workers are running, with the right certificate"
