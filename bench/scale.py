@@ -26,6 +26,7 @@ from hushrec.crypto.streams import fresh_seeds
 from hushrec.data.histories import Histories
 from hushrec.modes.shares.devices import uploads
 from hushrec.modes.shares.node import room
+from hushrec.privacy.budget import Budget
 from hushrec.protocols.calls import Callee
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares import plan, sealing
@@ -33,6 +34,7 @@ from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.node import Node
 from hushrec.protocols.shares.notice import Notice
 from hushrec.protocols.shares.records import MemoryRecords
+from hushrec.protocols.shares.tally import OPENED_NOISE
 from hushrec.protocols.shares.weighting import CENTRE_SCALE
 from hushrec.service.trial import NODE_NAMES, Trial, free_ports
 
@@ -50,15 +52,19 @@ class Cost(NamedTuple):
 
 def measure(_data: Path | None, scratch: Path, part: int = PART) -> Iterator[tuple[str, str]]:
     ids = [f"item-{k}" for k in range(CATALOG)]
-    slices = plan.slice_count(CATALOG)
+    sigma = OPENED_NOISE * Budget.for_people(8, 1_000_000).sigma()
     shortlist = plan.shortlist_size(CATALOG, 4000)
+    first = plan.slice_count(CATALOG, 1_000_000, sigma)
+    second = plan.shortlist_slices(shortlist, 1_000_000, sigma)
     cycle = {
-        "census": _notice("census", ids, [len(range(k, CATALOG, slices)) for k in range(slices)]),
-        "shortlist": _notice("census", ids[:shortlist], [shortlist]),
+        "census": _notice("census", ids, [len(range(k, CATALOG, first)) for k in range(first)]),
+        "shortlist": _notice(
+            "census", ids[:shortlist], [len(range(k, shortlist, second)) for k in range(second)]
+        ),
         "pairs": _notice("pairs", ids[:4000], [4000]),
     }
     wide = {"pairs": _notice("pairs", ids[:10_000], [10_000])}
-    needed = 2 * room.bytes_needed(0, cycle["shortlist"], 0, 1_000_000 // part)
+    needed = 2 * room.bytes_needed(0, wide["pairs"], 0, 1_000_000 // part)
     if shutil.disk_usage(scratch).free < needed:
         yield "not measured", f"it wants {needed / 1e9:.0f} GB of free disk in {scratch}"
         return

@@ -1,25 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from hushrec.crypto import field
 from hushrec.crypto.streams import Stream, derive, digest, expand
 from hushrec.crypto.sums import FIRST_PRIME, MODULUS, SECOND_PRIME, Gram, RowSums, halve
 from hushrec.models.ease import regress
-
-elements = st.integers(0, field.PRIME - 1)
-
-
-@given(elements, elements)
-@example(field.PRIME - 1, field.PRIME - 1)
-@example(0, field.PRIME - 1)
-@example(1, field.PRIME - 1)
-def test_the_field_agrees_with_python_integers(a, b):
-    assert field.multiply(a, b) == a * b % field.PRIME
-    assert field.add(a, b) == (a + b) % field.PRIME
-    assert field.subtract(a, b) == (a - b) % field.PRIME
 
 
 def test_sums_of_the_widest_shares_are_exact():

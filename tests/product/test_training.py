@@ -110,7 +110,7 @@ def test_no_two_private_models_are_alike(loans, books):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"mode": "secret"}, "choose from shares, exact"),
+        ({"mode": "secret"}, "choose from shares, encrypted"),
         ({"model": "rp3beta"}, "choose from ease"),
         ({"model": "content"}, "--catalog"),
         ({"mode": "exact", "epsilon": 1}, "adds no noise"),

@@ -97,7 +97,7 @@ def test_a_node_that_answered_drops_nobody_and_gives_no_other_answer():
 
 def exact(rows):
     product = rows.astype(object).T @ rows.astype(object)
-    return (product % tiles.WIDE_MODULUS)[np.triu_indices(rows.shape[1])].tolist()
+    return (product % tiles.TILED_MODULUS)[np.triu_indices(rows.shape[1])].tolist()
 
 
 @pytest.mark.parametrize(("people", "width"), [(1, 1), (1100, 17), (33, 275)])

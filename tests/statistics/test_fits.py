@@ -144,7 +144,8 @@ def test_two_censuses_find_the_working_set_of_a_big_library(per_person, skew):
     fractions = np.array(plan.census_fractions(items, people, sigma))
     size = plan.working_set_size(people, sigma / (1 - fractions.sum()) ** 0.5)
     first, second = sigma / np.sqrt(fractions)
-    releases = [census(interest, catalog, np.arange(items), first, rng, plan.slice_count(items))]
+    slices = plan.slice_count(items, people, sigma)
+    releases = [census(interest, catalog, np.arange(items), first, rng, slices)]
     shortlist = top(releases, catalog, plan.shortlist_size(items, size))
     releases.append(census(interest, catalog, shortlist, second, rng))
     true = np.argsort(-interest.sum(axis=0))[:size]

@@ -17,7 +17,7 @@ from hushrec.auditing.floors import SHAPED
 from hushrec.auditing.report import Bound, Results
 from hushrec.auditing.trials import EVERYONE, Subject
 from hushrec.crypto.streams import fresh_seeds
-from hushrec.crypto.tiles import WIDE_MODULUS
+from hushrec.crypto.tiles import TILED_MODULUS
 from hushrec.errors import InputError, RefusedError
 from hushrec.evaluation.audit_crowd import Crowd, without_common
 from hushrec.evaluation.audit_figures import (
@@ -210,7 +210,7 @@ class _WatchedNodes:
     def seen(self, notice: Notice) -> Numbers:
         """For each node, the totals less its own noise. Centring is not yet undone in these."""
         opened = open_totals(answer.values for answer in self._answers.values())
-        terms, zeros, rows = Terms(notice, self._budget, WIDE_MODULUS), np.zeros_like(opened), []
+        terms, zeros, rows = Terms(notice, self._budget, TILED_MODULUS), np.zeros_like(opened), []
         for keys in self._keys:
             # With one key for both peers the mask is zero, so a total of zero answers the noise.
             unmasked = replace(keys, shared=dict.fromkeys(keys.shared, keys.own))

@@ -1,4 +1,4 @@
-"""Exact Gram matrices of 60-bit integers, modulo WIDE_MODULUS, in 16-bit arithmetic.
+"""Exact Gram matrices of 60-bit integers, modulo TILED_MODULUS, in 16-bit arithmetic.
 
 A processor multiplies four times as many 16-bit integers a cycle as 64-bit floats, and BLAS has no
 routine for them. The modulus is a product of three numbers just under 2¹⁴. Centred residues are
@@ -25,9 +25,9 @@ from hushrec.blas import thread_count
 from hushrec.compiled import compiled
 
 FACTORS = 16383, 16381, 16379  # no two have a common factor
-WIDE_MODULUS = math.prod(FACTORS)
+TILED_MODULUS = math.prod(FACTORS)
 # Each is 1 modulo its own factor, and 0 modulo the others.
-_UNITS = tuple(WIDE_MODULUS // f * pow(WIDE_MODULUS // f, -1, f) for f in FACTORS)
+_UNITS = tuple(TILED_MODULUS // f * pow(TILED_MODULUS // f, -1, f) for f in FACTORS)
 _BLOCK_ROWS = 512
 _EXACT_PAIRS = 16  # of rows, between one fold and the next
 _LOST = 2**15  # by each fold
@@ -60,7 +60,7 @@ class TiledGram:
             self._waiting += len(taken)
 
     def total(self) -> NDArray[np.int64]:
-        """The upper triangle, row by row, in [0, WIDE_MODULUS)."""
+        """The upper triangle, row by row, in [0, TILED_MODULUS)."""
         self._multiply_block()
         triangle = np.empty(self._width * (self._width + 1) // 2, np.int64)
         _combine(self._sums, self._width, triangle)
@@ -142,7 +142,7 @@ def _combine(sums: NDArray[np.int32], width: int, triangle: NDArray[np.int64]) -
             value = 0
             for which in range(len(_UNITS)):
                 value += sums[which, tile, within + j % _SIDE] * _UNITS[which]
-            triangle[place] = value % WIDE_MODULUS
+            triangle[place] = value % TILED_MODULUS
             place += 1
 
 

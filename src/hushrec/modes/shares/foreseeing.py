@@ -30,8 +30,8 @@ from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.notice import Cycle, Notice
 from hushrec.protocols.shares.release import Release
 from hushrec.protocols.shares.tally import OPENED_NOISE
-from hushrec.protocols.shares.upload import _reported
-from hushrec.protocols.shares.weighting import _TAKEN_OUT
+from hushrec.protocols.shares.upload import reported
+from hushrec.protocols.shares.weighting import TAKEN_OUT
 
 SHARED = 256  # people who go through the real protocol
 _GUARANTEE = Guarantee("Not private: most of its histories were added up in the clear.")
@@ -44,8 +44,10 @@ class Foreseen(NamedTuple):
 
 def widths(people: int, items: int, budget: Budget) -> tuple[int, int]:
     """About how many items one person reports on: in the censuses, and in the pairs round."""
-    paired = plan.CENTRED_REACH * plan.working_set_size(people, OPENED_NOISE * budget.sigma())
-    counted = items // plan.slice_count(items) + (items > plan.LARGEST_SLICE) * plan.LARGEST_SLICE
+    sigma, longest = OPENED_NOISE * budget.sigma(), plan.LARGEST_SLICE
+    paired = plan.CENTRED_REACH * plan.working_set_size(people, sigma)
+    counted = items // plan.slice_count(items, people, sigma)
+    counted += (items > longest) * longest // plan.shortlist_slices(longest, people, sigma)
     return counted, min(round(paired), items, plan.LARGEST_WORKING_SET)
 
 
@@ -82,7 +84,7 @@ def _timed_round(driver: Driver, notice: Notice, few: Histories) -> tuple[Releas
 def _with_the_others(release: Release, notice: Notice, interest: csr_array) -> Release:
     tickets = fresh_seeds(interest.shape[0])
     slices, sizes = notice.slices_of(tickets), np.array(notice.sizes)
-    people, places = _reported(notice, tickets, interest)
+    people, places = reported(notice, tickets, interest)
     columns = places + (sizes.cumsum() - sizes)[slices[people]]
     entries = _scales(people, places, notice.centre)
     vectors = csr_array((entries, (people, columns)), interest.shape)
@@ -103,5 +105,5 @@ def _scales(
     squares = np.bincount(people).astype(float)
     if centre:
         along = np.bincount(people, np.divide(centre, np.linalg.norm(centre))[places])
-        squares -= _TAKEN_OUT * (2 - _TAKEN_OUT) * along**2
+        squares -= TAKEN_OUT * (2 - TAKEN_OUT) * along**2
     return np.asarray(squares[people] ** -0.5)

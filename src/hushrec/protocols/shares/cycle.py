@@ -56,18 +56,21 @@ class Planner:
         centre: list[int] = []
         if stage.name == "census":
             items = list(self.catalog.ids)
-            secrets.SystemRandom().shuffle(items)
-            count = plan.slice_count(len(items))
-            sizes = [len(range(k, len(items), count)) for k in range(count)]
         else:
             popularity = pooling.popularity(past, self.catalog).astype(float)
             censuses = [release for release in past if release.kind == "census"]
             centred = stage.name == "pairs" and any(map(plan.worth_centring, censuses[-1:]))
             chosen = np.sort(np.argsort(-popularity, kind="stable")[: self._size(cycle, centred)])
-            items, sizes = [self.catalog.ids[position] for position in chosen], [len(chosen)]
+            items = [self.catalog.ids[position] for position in chosen]
             if centred and popularity.any():
                 relative = popularity[chosen] / popularity.max()
                 centre = np.rint(CENTRE_SCALE * relative).astype(int).tolist()
+        sizes = [len(items)]
+        if stage.name != "pairs":
+            secrets.SystemRandom().shuffle(items)
+            slices = plan.slice_count if stage.name == "census" else plan.shortlist_slices
+            count = slices(len(items), self.people, self._sigma)
+            sizes = [len(range(k, len(items), count)) for k in range(count)]
         kind: Kind = "pairs" if stage.name == "pairs" else "census"
         terms = stage.fraction * cycle.fraction, items, sizes, now + stage.seconds, self.network
         return Notice(number, kind, now, *terms, replace(cycle, stages=rest), centre)

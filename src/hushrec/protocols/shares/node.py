@@ -12,7 +12,7 @@ and the site gives its command again.
 from collections.abc import Callable
 from typing import Any
 
-from hushrec.crypto.tiles import WIDE_MODULUS
+from hushrec.crypto.tiles import TILED_MODULUS
 from hushrec.errors import BehindError, RefusedError
 from hushrec.privacy.budget import Budget, Spend
 from hushrec.protocols.shares import messages as say
@@ -102,7 +102,7 @@ class Node:
         if not (again and (rounds[-1].closed or records.roster(b"", 1))):
             records.require_room(notice, 0, None)
         if not again:
-            records.put_round(say.Round(notice.number, notice.digest, spend, modulus=WIDE_MODULUS))
+            records.put_round(say.Round(notice.number, notice.digest, spend, modulus=TILED_MODULUS))
             records.begin(notice)
         return say.Accepted(notice.number)
 

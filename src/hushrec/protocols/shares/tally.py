@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hushrec.crypto.streams import Stream, derive
 from hushrec.crypto.sums import MODULUS, Gram, RowSums, halve
-from hushrec.crypto.tiles import WIDE_MODULUS, TiledGram
+from hushrec.crypto.tiles import TILED_MODULUS, TiledGram
 from hushrec.privacy.budget import Budget
 from hushrec.privacy.noise import discrete_gaussian
 from hushrec.protocols.shares.keys import NodeKeys
@@ -20,7 +20,7 @@ from hushrec.protocols.shares.weighting import RADIUS, uncentred
 # Each node adds half the variance that the budget needs, so that the noise of any two suffices.
 NODE_NOISE = math.sqrt(1 / 2)
 OPENED_NOISE = math.sqrt(3 / 2)
-_GRAMS: dict[int, type[Gram | TiledGram]] = {MODULUS: Gram, WIDE_MODULUS: TiledGram}
+_GRAMS: dict[int, type[Gram | TiledGram]] = {MODULUS: Gram, TILED_MODULUS: TiledGram}
 
 
 class Tally:
@@ -94,7 +94,7 @@ class Terms(NamedTuple):
         return noise
 
 
-def open_totals(answers: Iterable[bytes], modulus: int = WIDE_MODULUS) -> NDArray[np.int64]:
+def open_totals(answers: Iterable[bytes], modulus: int = TILED_MODULUS) -> NDArray[np.int64]:
     """The signed integers that the three answers add up to."""
     first, second, third = (np.frombuffer(answer, "<i8") for answer in answers)
     totals: NDArray[np.int64] = first + second

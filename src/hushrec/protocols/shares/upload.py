@@ -33,7 +33,7 @@ def batch_size(notice: Notice) -> int:
 
 def encode(notice: Notice, tickets: list[bytes], histories: csr_array) -> NDArray[np.int64]:
     """Each ticket's vector z. `histories` has a row for each, over the notice's items."""
-    people, places = _reported(notice, tickets, histories)
+    people, places = reported(notice, tickets, histories)
     vectors = np.zeros((len(tickets), notice.width + SPARE), np.int64)
     scaled_histories(people, places, notice.centre, vectors)
     return pad(vectors, RADIUS)
@@ -80,7 +80,7 @@ def shares_of(node: int, notice: Notice, parts: Sequence[Part]) -> NDArray[np.in
     return shares
 
 
-def _reported(
+def reported(
     notice: Notice, tickets: list[bytes], histories: csr_array
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The person, and the place in their slice, of each item that they report.
@@ -94,8 +94,8 @@ def _reported(
     strongest = np.zeros(len(tickets), histories.dtype)
     np.maximum.at(strongest, people, histories.data)
     drawn = Stream().below(1 << 24, len(people)) < histories.data / strongest[people] * (1 << 24)
-    reported = drawn & (places >= 0) & (places < sizes[slices])
-    return people[reported], places[reported]
+    kept = drawn & (places >= 0) & (places < sizes[slices])
+    return people[kept], places[kept]
 
 
 def _pads(seeds: Sequence[bytes], length: int) -> NDArray[np.int64]:

@@ -15,7 +15,7 @@ from hushrec.crypto.streams import Stream
 
 RADIUS = 256  # R
 CENTRE_SCALE = 1000  # the most popular item's entry in a notice's centre
-_TAKEN_OUT = 2 / 3  # γ. More would make the noise along popularity grow faster than taste gains.
+TAKEN_OUT = 2 / 3  # γ. More would make the noise along popularity grow faster than taste gains.
 
 
 def scaled_histories(
@@ -39,7 +39,7 @@ def uncentred(totals: NDArray[np.int64], centre: Sequence[int]) -> NDArray[np.fl
     """
     weights = np.array(centre, np.int64)
     pull = _times(totals, weights)
-    length, grown = int(weights @ weights), _TAKEN_OUT / (1 - _TAKEN_OUT)
+    length, grown = int(weights @ weights), TAKEN_OUT / (1 - TAKEN_OUT)
     along = sum(a * b for a, b in zip(pull.tolist(), centre, strict=True)) / length**2
     shift = pull * (grown / length) + weights * (grown**2 * along / 2)
     rows = np.split(totals.astype(np.float64), np.cumsum(np.arange(len(centre), 1, -1)))
@@ -66,10 +66,10 @@ def _scale(
         for place in own:
             along += direction[place]
         for place in range(len(centred)):
-            centred[place] = np.float32(-_TAKEN_OUT * along) * direction[place]
+            centred[place] = np.float32(-TAKEN_OUT * along) * direction[place]
         for place in own:
             centred[place] += 1
-        scale = RADIUS / np.sqrt(len(own) - _TAKEN_OUT * (2 - _TAKEN_OUT) * along**2)
+        scale = RADIUS / np.sqrt(len(own) - TAKEN_OUT * (2 - TAKEN_OUT) * along**2)
         while True:
             squares = 0
             for place in range(len(centred)):
