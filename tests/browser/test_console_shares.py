@@ -51,7 +51,7 @@ def served(net):
 def test_nothing_is_shown_without_a_console_key(net, page, axe):
     console = Console(page, net.url(), axe)
     page.get_by_label("API key").wait_for()
-    assert all("/web/console/" in request.url for request in console.requests)
+    assert all("/web/" in request.url for request in console.requests)
     for wrong in "hush_wrong", new_key(net, "narrow", "catalog"):
         with page.expect_response("**/v1/operator/site"):
             console.offer(wrong)

@@ -88,7 +88,7 @@ def test_a_device_refuses_a_changed_or_older_tree_and_renews_a_stale_one(site, m
     with device(site) as own:
         model, now = own.sync(), time.time()
         assert own.sync() is model
-        own._tag, own._serial = "", 10**9
+        own._tag, own._serial = "", 10**15
         own.recommend()
         monkeypatch.setattr(time, "time", lambda: now + 400)
         with pytest.raises(VerificationError, match="older"):

@@ -79,8 +79,20 @@ def test_advice_refuses_an_epsilon_that_is_too_small_and_picks_one_that_works(fo
     needed = 400 * Budget(0.05, 1e-6).sigma() / Budget(30, 1e-6).sigma()
     stated = re.search(r"about ([\d,]+) people", found.advice[0])[1].replace(",", "")
     assert int(stated) == pytest.approx(needed, rel=0.05)
-    assert found.advice[1].startswith("At ε=0.05 for each answer, the encrypted mode does not")
-    assert found.advice[2].startswith("Choose the shares mode at ε=30")
+    assert any(line.startswith("Choose the shares mode at ε=30") for line in found.advice)
+
+
+@pytest.mark.parametrize(("low", "warned"), [(-0.01, True), (0.01, False)])
+def test_advice_warns_of_encrypted_answers_that_do_not_beat_popularity(found, low, warned):
+    noisy = next(row for row in found.rows if row.mode == "encrypted")
+    rows = [
+        found["popular"],
+        replace(noisy, over_popular=Estimate(0.02, low, 0.05)),
+        found["exact"],
+    ]
+    entries = [SimpleNamespace(ndcg=None)]
+    said = " ".join(advise(replace(found, rows=rows), entries))
+    assert ("the encrypted mode does not clearly beat" in said) == warned
 
 
 def test_a_wide_interval_from_a_sample_is_not_blamed_on_too_few_people(found):

@@ -135,7 +135,9 @@ class _Job:
         expressions += [] if person is None else [f"c{person}"]
         salt = secrets.token_urlsafe(12)
         total = None  # it would be one more row that everyone bears on
-        for rows, values in self._table.stream([*expressions, f"lower(c0) IN {TOTALS}"]):
+        # Not with lower(), whose results DuckDB 2.0 keeps until the query ends.
+        names_total = f"regexp_full_match(c0, '(?i){'|'.join(TOTALS)}')"
+        for rows, values in self._table.stream([*expressions, names_total]):
             is_total = values.pop()
             if len(rows):
                 total = int(rows[-1]) if is_total[-1] else None
