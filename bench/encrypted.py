@@ -31,7 +31,7 @@ BUDGET = Budget(8.0, 1e-6)
 def measure(data: Path | None, scratch: Path) -> Iterator[tuple[str, str]]:
     usual = _histories(MEMBERS, ITEMS)
     with threadpool_limits(1):
-        _cost("bfv", _histories(30, 30))  # compiles the sampler
+        _cost("bfv", usual)  # compiles the sampler, and has SEAL take its memory, as in a server
         for scheme in SCHEMES:
             yield f"{scheme}, one request", _cost(scheme, usual)
         yield "bfv, in a batch", _cost("bfv", usual, batch=True)

@@ -9,11 +9,10 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
-from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,22 +63,17 @@ def measure(_data: Path | None, scratch: Path, part: int = PART) -> Iterator[tup
         "pairs": _notice("pairs", ids[:4000], [4000]),
     }
     wide = {"pairs": _notice("pairs", ids[:10_000], [10_000])}
-    needed = 2 * room.bytes_needed(0, wide["pairs"], 0, 1_000_000 // part)
+    needed = room.bytes_needed(0, wide["pairs"], 0, 1_000_000 // part)
     if shutil.disk_usage(scratch).free < needed:
         yield "not measured", f"it wants {needed / 1e9:.0f} GB of free disk in {scratch}"
         return
-    cases = {1_000_000: cycle, 480_000: wide}
-    with ProcessPoolExecutor(len(cases), get_context("fork")) as pool:  # only CPU time is read
-        runs = [
-            pool.submit(_run, scratch / str(people), people // part, list(notices.values()), ids)
-            for people, notices in cases.items()
-        ]
-        results = [run.result() for run in runs]
-    # A close has a fixed part, the noise, and one for each person, the roster. All of the
-    # shortlist's close is taken as the second kind, which errs on the high side.
-    roster = results[0][0][1].closing / (1_000_000 // part)
-    for (people, notices), (costs, memory) in zip(cases.items(), results, strict=True):
+    roster = None  # the CPU-seconds that one person adds to a close
+    for people, notices in (1_000_000, cycle), (480_000, wide):
         real, case = people // part, f"{people:,} × {notices['pairs'].width:,}"
+        costs, memory = _run(scratch / str(people), real, list(notices.values()), ids)
+        # A close has a fixed part, the noise, and one for each person, the roster. All of the
+        # shortlist's close is taken as the second kind, which errs on the high side.
+        roster = roster or costs[1].closing / real
         minutes = [
             (cost.opening + part * cost.uploads + cost.closing + roster * (people - real)) / 60
             for cost in costs

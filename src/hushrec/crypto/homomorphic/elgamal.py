@@ -26,6 +26,7 @@ except ImportError:
     raise missing_extra("the ElGamal scheme, which runs up to Python 3.13,", "encrypted") from None
 
 _POINT_BYTES = 65
+_SHORT = 256  # words, up to which hashing is quicker than setting up AES
 
 
 class ElGamal:
@@ -58,7 +59,7 @@ class ElGamal:
             pads = _pads(if_clear, start, product)
             others = _pads([_sum(point, minus_one) for point in if_clear], start, product)
             row = matrices[0 if product.one_matrix else group, inner]
-            corrections.append(_packed((powers * row + pads - others) % modulus))
+            corrections.append(_packed(_reduced(powers * row + pads - others, modulus)))
             left[group] -= pads.sum(axis=0)
         return [_written(first), _packed(left % modulus), *corrections]
 
@@ -76,11 +77,20 @@ def _decrypt(product: Product, keys: list[int], bits: Residues, reply: Message) 
 
 def _pads(points: list[Point], start: int, product: Product) -> Residues:
     """One row for each key. Reducing 64 bits leaves a bias under 2⁻⁴⁰."""
-    seeds = [
-        hashlib.sha256(place.to_bytes(8) + _written(point)).digest()[:SEED_BYTES]
+    hashes = (
+        hashlib.shake_128(place.to_bytes(8) + _written(point))
         for place, point in enumerate(points, start)
-    ]
-    return expand(seeds, product.outer) % product.modulus
+    )
+    if product.outer > _SHORT:
+        words = expand([each.digest(SEED_BYTES) for each in hashes], product.outer)
+    else:
+        words = np.frombuffer(b"".join(each.digest(8 * product.outer) for each in hashes), "<i8")
+    return _reduced(words.reshape(len(points), -1), product.modulus)
+
+
+def _reduced(values: Residues, modulus: int) -> Residues:
+    """numpy divides by one number several times faster than it takes remainders."""
+    return values - values // modulus * modulus
 
 
 def _width(product: Product) -> int:
