@@ -30,8 +30,8 @@ def set_up(stage: Stage) -> "SharesBacking":
     stage.trial.join(READERS)
     stage.launch(*NODE_NAMES)
     sample = stage.sample(READERS)
-    stage.serve()
     stage.trial.wait(*NODE_NAMES)
+    stage.serve()
     nodes = {name: stage.database_of(name) for name in NODE_NAMES}
     backing = SharesBacking(stage.home, stage.database, nodes)
     backing.run_first_cycle(sample, stage.say)
