@@ -1,5 +1,6 @@
 """What this mode adds to a server."""
 
+import sys
 import time
 from typing import Any
 
@@ -37,6 +38,7 @@ def routes(site: Site) -> list[Router]:
         own = Callee(pair.id, PRIVACY_PROVIDER)
         return [step_routes(own, [pair.provider], Partner(home, pair, database).step)]
     desk = Desk(home, pair, database)
+    sys.setswitchinterval(2e-4)  # a request waits this long for a running job, several times over
 
     def fit(_tx: Transaction, catalog: Catalog) -> Model:
         desk.follow(catalog)
