@@ -101,6 +101,15 @@ def test_what_the_provider_decrypts_in_a_comparison_does_not_depend_on_the_value
         assert stats.kstest(numbers / NARROW, "uniform").pvalue > 1e-9
 
 
+def test_what_a_server_decrypts_of_a_product_does_not_depend_on_its_partners_matrix():
+    """Each knows its own vector, so without the mask it could solve for the other's share."""
+    sides, vector, matrix = plain.sides(), np.ones((1, 1), int), np.full((1, 2000), 7)
+    seen = [watched(side) for side in sides]
+    run_together(*(side.times(vector, matrix, NARROW) for side in sides))
+    for (numbers,) in seen:
+        assert stats.kstest(numbers.ravel() / NARROW, "uniform").pvalue > 1e-9
+
+
 def test_a_bfv_reply_shows_nothing_of_the_matrix_in_its_slots_or_its_noise():
     owner, partner, ring = bfv.Bfv(), bfv.Bfv(), bfv._ring(WIDE)
     product = Product(1, 128, 64, WIDE, WIDE, one_matrix=True)
