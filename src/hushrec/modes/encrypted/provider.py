@@ -115,14 +115,14 @@ class Provider:
         terms, columns, clock = self._pair.terms, self._desk.columns, time.monotonic()
         if clock - self._desk.last_upload < _QUIET and clock - self._last_idle < _MOST_WAITED:
             return False
-        round_, side = terms.round_at(time.time()), Side(self._scheme(), leads=True)
+        round_ = terms.round_at(time.time())
         with self._database.reading() as tx:
             now = serial(tx)
             listed = [] if self._settled == (now, round_) else list(records.members(tx).values())
             if len(listed) < FEWEST_MEMBERS or not (due := _due(tx, listed, now, round_)):
                 self._settled, self._last_idle = (now, round_), clock
                 return False
-            size = batch_size(side, len(listed), len(columns.items))
+            size = batch_size(Side(self._scheme(), leads=True), len(listed), len(columns.items))
             askers = due[: size * min(worker_count(self._cluster), MOST_LANES)]
             rows = records.rows(tx, terms, listed, columns.since, seeded=False)
         ids = [member.id for member in listed]
