@@ -22,6 +22,16 @@ def no_noise(monkeypatch):
     )
 
 
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="events.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
     """A folder with the demo's loans.csv and books.csv."""

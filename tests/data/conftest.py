@@ -5,16 +5,6 @@ from hushrec.errors import InputError
 
 
 @pytest.fixture
-def write(tmp_path):
-    def write(content, name="events.csv"):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return write
-
-
-@pytest.fixture
 def read(write):
     return lambda content, name="events.csv", **options: read_events(
         write(content, name), **options
