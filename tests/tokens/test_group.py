@@ -1,6 +1,7 @@
 """Three vendors in their own processes, through crashes and a parting."""
 
 import json
+from contextlib import closing
 
 import pytest
 from networks import eventually
@@ -8,7 +9,10 @@ from tokens.vendors import IDS, Owner, Vendors, readers, shelves
 from typer.testing import CliRunner
 
 from hushrec.cli.vendor import commands
+from hushrec.client.transport import Transport
 from hushrec.data.output import save_csv
+from hushrec.errors import UnavailableError
+from hushrec.modes.tokens import group
 from hushrec.modes.tokens.client import TokenDevice
 from hushrec.service.trial import Trial, free_ports
 
@@ -101,6 +105,27 @@ def test_an_edition_is_passed_on_only_to_those_whom_its_vendor_pinned(tmp_path):
         west.join(east, north)
         eventually(lambda: "b" in known(west) and west.status().peers[0].problem)
         assert "a" not in known(west)
+
+
+def test_a_peers_reply_is_cut_off_at_the_limit_however_well_it_compresses(tmp_path, monkeypatch):
+    monkeypatch.setattr(group, "_LARGEST_EDITION", 500)
+    with Vendors(tmp_path) as vendors:
+        east = vendors.start("east", item_collections="synchronised").stock("a")
+        west = vendors.start("west", item_collections="synchronised").stock()
+        east.join(west)
+        west.join(east)
+        eventually(lambda: "over 500 bytes" in west.status().peers[0].problem)
+        assert not known(west)
+
+        def download(largest):
+            with closing(Transport(east.url, largest_reply=largest)) as line:
+                return line.send("GET", "/v1/tokens/collections")
+
+        whole = download(None)
+        assert int(whole.headers["Content-Length"]) < len(whole.content) - 1
+        assert download(len(whole.content)).content == whole.content
+        with pytest.raises(UnavailableError, match="answered with over"):
+            download(len(whole.content) - 1)
 
 
 def test_a_vendor_goes_on_serving_while_its_supplier_is_down(tmp_path):

@@ -1,5 +1,6 @@
 """Calls to another party. Its errors come back as the same hushrec errors."""
 
+import io
 import random
 import ssl
 import time
@@ -33,8 +34,15 @@ class Problem(msgspec.Struct):
 
 class Transport:
     def __init__(
-        self, url: str, certificate: str = "", key: str = "", timeout: float = 600
+        self,
+        url: str,
+        certificate: str = "",
+        key: str = "",
+        timeout: float = 600,
+        largest_reply: int | None = None,
     ) -> None:
+        """`largest_reply` is in bytes, once decompressed."""
+        self._largest_reply = largest_reply
         self.url, self._patience = checked_url(url), min(timeout, _MOST_WAITED)
         self._http = httpx.Client(
             base_url=self.url,
@@ -97,7 +105,7 @@ class Transport:
         """A call that got 429 was not acted on, so any call may be repeated."""
         left = self._patience
         while True:
-            response = self._http.request(method, path, **options)
+            response = self._request(method, path, options)
             if response.status_code != errors.BusyError.status:
                 return response
             asked = response.headers.get("Retry-After", "")
@@ -106,6 +114,22 @@ class Transport:
             if (left := left - wait) < 0:
                 return response
             time.sleep(wait)
+
+    def _request(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
+        if self._largest_reply is None:
+            return self._http.request(method, path, **options)
+        body = io.BytesIO()
+        with self._http.stream(method, path, **options) as arriving:
+            for piece in arriving.iter_bytes():
+                if body.tell() + len(piece) > self._largest_reply:
+                    raise errors.UnavailableError(
+                        f"{self.url} answered with over {self._largest_reply:,} bytes; check the"
+                        " address and its release"
+                    )
+                body.write(piece)
+        response = httpx.Response(arriving.status_code, content=body.getvalue())
+        response.headers = arriving.headers  # only now, or it would be decompressed twice
+        return response
 
 
 def _trusting(certificate: str) -> ssl.SSLContext:

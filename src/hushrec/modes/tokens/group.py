@@ -19,6 +19,8 @@ from hushrec.store import facts, ledger
 from hushrec.store.database import Transaction
 
 _PATIENCE, _WAITED = 10, 5  # seconds
+_LARGEST_REPLY = 1 << 20  # bytes
+_LARGEST_EDITION = 10**9  # bytes: SQLite stores no longer value
 _SLOW = "its answer is taking long"
 _Serials = Annotated[dict[str, int], msgspec.Meta(max_length=1000)]
 
@@ -30,7 +32,7 @@ class Peers:
         self._keyed = None if self.supplied else site.home.settings.minting == "keyed"
         self.problems: dict[str, str] = {}
         self._fetching: dict[Party, Future[str]] = {}
-        self._lines: dict[Party, Transport] = {}
+        self._lines: dict[tuple[Party, int], Transport] = {}
         with site.database.reading() as tx:
             self.group = _stored(tx)
         if self.sources and (self._kind == "own" or (self.supplied and len(self.sources) > 1)):
@@ -125,23 +127,24 @@ class Peers:
         self._fetching[peer].set_result(problem)
 
     def _fetch(self, peer: Party) -> None:
-        line, path = self._line(peer), f"/v1/tokens/peers/{self._home.party.name}/editions"
-        offered = line.call("GET", path, reply=_Serials)
+        path = f"/v1/tokens/peers/{self._home.party.name}/editions"
+        offered = self._line(peer).call("GET", path, reply=_Serials)
         for vendor in self.sources:
             with self._database.reading() as tx:
                 if offered.get(vendor.name, 0) <= editions.serials(tx).get(vendor.name, 0):
                     continue
-            data = line.send("GET", f"{path}/{vendor.name}").content
+            data = self._line(peer, _LARGEST_EDITION).send("GET", f"{path}/{vendor.name}").content
             with self._database.writing() as tx:
                 group = _stored(tx)  # it may have changed meanwhile
                 if vendor in group.peers and not group.left:
                     editions.take(tx, data, vendor, self._keyed)
 
-    def _line(self, peer: Party) -> Transport:
-        if peer not in self._lines:
+    def _line(self, peer: Party, largest_reply: int = _LARGEST_REPLY) -> Transport:
+        if (peer, largest_reply) not in self._lines:
             key = self._key(peer, self._home.party.name).decode()
-            self._lines[peer] = Transport(peer.url, peer.certificate, key, _PATIENCE)
-        return self._lines[peer]
+            line = Transport(peer.url, peer.certificate, key, _PATIENCE, largest_reply)
+            self._lines[peer, largest_reply] = line
+        return self._lines[peer, largest_reply]
 
     def _key(self, peer: Party, caller: str) -> bytes:
         """Only the two of them can work it out, and it differs for each direction."""
