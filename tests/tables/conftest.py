@@ -18,13 +18,3 @@ def visits():
         return pd.DataFrame(columns | {"clicked": clicked, "installed": installed})
 
     return visits
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="table.csv"):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return write

@@ -49,6 +49,13 @@ def test_the_page_keeps_text_as_text_and_names_nobody(found):
     assert not any(text in page for text in ("<script", "<img", "a@b.org"))
 
 
+def test_no_column_of_people_shows_a_value_but_a_members_flag_does():
+    ids = {"user": "ann", "Card number": 73_731, "contact": "ann@x.org", "member": [0, 1] * 5}
+    found = tables.explore(pd.DataFrame(ids), "member")
+    assert [column.name for column in found.numbers] == ["member"]
+    assert [column.commonest for column in found.categories] == [{}] * 3
+
+
 @pytest.mark.parametrize("rows", [1, 3])
 def test_a_tiny_table(frame, rows):
     found = tables.explore(frame[:rows], ["lead", "follow"])

@@ -65,7 +65,16 @@ def test_features_from_a_file(write):
     assert activity.skipped == {"no user": 1}
 
 
+@pytest.mark.parametrize(("name", "spend"), [("Order total", 60), ("Line total", 90)])
+def test_an_orders_total_counts_once(name, spend):
+    lines = {"customer": "a", "date": "2026-01-02", "order": [1, 1, 2], name: 30}
+    assert tables.read_activity(pd.DataFrame(lines)).amount.sum() == spend
+
+
 def test_refusals(events):
+    lost = pd.DataFrame({"customer": ["a"], "date": "2026-01-02", "status": "lost"})
+    with pytest.raises(InputError, match="say what the kind 'lost' counts as"):
+        tables.read_activity(lost, counted_as={"lost": "nothng"})
     with pytest.raises(InputError, match="--count scan=view"):
         assess(events.assign(kind="scan"))
     with pytest.raises(InputError, match="fewer than 40 customers"):

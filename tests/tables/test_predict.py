@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import safetensors.numpy
 from sklearn import metrics
 from sklearn.ensemble import RandomForestRegressor
 
@@ -91,7 +90,9 @@ def test_empty_cells_constant_columns_and_unseen_categories(visits):
 def test_the_three_tables_side_by_side(visits):
     noise = {"treatment": "noise", "low": 0, "high": 500}
     schema = {"epsilon": 1, "columns": {"seconds": noise, "ad": "hash", "clicked": "keep"}}
-    results = tables.compare(visits(1500), "clicked", schema).results
+    frame = visits(1500).astype({"seconds": str})
+    frame.loc[0, "seconds"] = "-"
+    results = tables.compare(frame, "clicked", schema).results
     found = {r.table: r.held_out.auc for r in results if r.model == "ensemble"}
     assert found["hashed"] == pytest.approx(found["raw"], abs=0.01)
     assert 0.6 < found["hashed and noised"] < found["raw"] - 0.05
@@ -124,6 +125,15 @@ def test_the_rest_of_the_file_settles_a_thousands_mark(write, text):
         assert (*sheet.numbers("a"), *sheet.numbers("b")) == (1200, 0.5)
 
 
+def test_predictions_line_up_with_a_frames_rows_even_empty_ones(model, visits):
+    test = visits(5, 1)[["ad", "depth", "seconds"]]
+    expected = model.predict(test)
+    test.loc[2] = None
+    found = model.predict(test[::-1])
+    assert found.index.tolist() == [4, 3, 2, 1, 0]
+    assert found.drop(2).sort_index().to_numpy() == pytest.approx(expected.drop(2).to_numpy())
+
+
 def test_a_saved_model_answers_the_same(model, visits, tmp_path):
     model.save(tmp_path / "model")
     test = visits(50, 1)
@@ -131,24 +141,3 @@ def test_a_saved_model_answers_the_same(model, visits, tmp_path):
     assert again.equals(model.predict(test, keep=["ad"]))
     with pytest.raises(InputError, match="needs a column 'ad'"):
         model.predict(test.drop(columns="ad"))
-
-
-@pytest.mark.parametrize(
-    ("name", "damage", "message"),
-    [
-        ("0.forest.right", lambda a: a * 0, "damaged"),
-        ("0.forest.right", lambda a: a + len(a), "damaged"),
-        ("0.forest.feature", lambda a: np.where(a < 0, a, a + 99), "damaged"),
-        ("1.forest.roots", lambda a: a - 1, "damaged"),
-        ("0.network.weights", lambda a: a * np.nan, "damaged"),
-        ("0.network.source", lambda a: a[1:], "damaged"),
-        ("card", lambda a: a[:-1], "damaged"),
-        ("hushrec-table-model", lambda a: a + 1, "upgrade"),
-    ],
-)
-def test_a_damaged_model_is_refused(model, tmp_path, name, damage, message):
-    model.save(path := tmp_path / "model")
-    arrays = safetensors.numpy.load_file(path)
-    safetensors.numpy.save_file(arrays | {name: damage(arrays[name])}, path)
-    with pytest.raises(InputError, match=message):
-        tables.load(path)

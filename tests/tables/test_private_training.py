@@ -36,14 +36,14 @@ def test_opendp_agrees_with_the_cost_of_the_noise_that_was_drawn(visits, monkeyp
 
 def test_one_person_moves_no_sum_by_more_than_is_paid_for(monkeypatch):
     monkeypatch.setattr(private, "discrete_gaussian", lambda s, n, _: np.zeros(n, np.int64))
-    bins = np.tile([0, 1, 2, 3], (60, 1))
-    for rows in 1, 7, 50:
+    bins = np.tile([0, 1, 2, 3], (5010, 1))
+    for rows in 1, 7, 3000, 5000:
         person = np.append(np.arange(10), np.full(rows, 10))
         with_, without = (
             private.Curator(person[:n], 2).totals(bins[:n], 4, np.full(n, 1e9), 1)[0]
             for n in (10 + rows, 10)
         )
-        assert 1.9 < np.linalg.norm(with_ - without) <= 2
+        assert np.linalg.norm(with_ - without) == 2
 
 
 def test_the_rows_reach_the_model_only_through_the_noisy_sums(visits, monkeypatch, tmp_path):
@@ -70,6 +70,19 @@ def test_the_person_is_found_and_their_many_rows_count_once(visits):
     assert model.predict(visits(500, 2, "Z"))["clicked probability"].mean() < 0.7
     with pytest.raises(InputError, match="have no 'user'"):
         tables.train(frame.assign(user=None), "clicked", epsilon=8, person="user")
+
+
+def test_small_errors_are_not_rounded_away_among_many_rows_a_person():
+    person = np.arange(100_000) // 500
+    curator, bins = private.Curator(person, 1e5), np.zeros((len(person), 1), np.intp)
+    total = curator.totals(bins, 1, np.full(len(person), 0.01), 1e4)[0]
+    assert total == pytest.approx([200 * 0.01], rel=0.1)
+
+
+def test_neighbouring_codes_are_told_apart(tmp_path):
+    frame = pd.DataFrame({"shop": [1001, 1002] * 500, "clicked": [0, 1] * 500})
+    tables.train(frame, "clicked", epsilon=8, categories="shop").save(tmp_path / "model")
+    assert tables.load(tmp_path / "model").score(frame).auc == 1
 
 
 def test_one_class_or_none_is_not_refused_since_that_would_tell(visits):

@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import hmac
+import tomllib
 import tracemalloc
 
 import numpy as np
@@ -195,3 +196,9 @@ def test_a_draft_is_a_schema_that_holds_no_value(write):
     schema = tables.Schema.of(write(first.encode("utf-8-sig"), "schema.toml"))
     assert [type(t).__name__ for t in schema.columns.values()] == ["Hash", "Drop", "Drop"]
     assert schema.person == "email"
+
+
+@pytest.mark.parametrize(("other", "person"), [("email", "email"), ("town", "")])
+def test_a_draft_takes_no_flag_for_the_person(other, person):
+    draft = tables.draft_schema(pd.DataFrame({"member": ["yes", "no"], other: ["a", "b"]}))
+    assert tomllib.loads(draft)["person"] == person

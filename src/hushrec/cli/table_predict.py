@@ -107,23 +107,18 @@ def predict(
     """Give each row a probability, and score them if the targets are there."""
     import msgspec
 
-    from hushrec.data.output import save_csv, write_csv
-    from hushrec.tables.examples import open_sheet
-    from hushrec.tables.results import Report
+    from hushrec.data.output import as_text, save_csv, write_csv
 
     if output is not None:
         check_output(output, path, saved)
     loaded = tables.load(saved)
-    with open_sheet(path, layout.form(), [c.name for c in loaded.card.inputs], decimal) as sheet:
-        frame, report = loaded.predict_sheet(sheet, model, keep or ())
-    header, rows = list(frame.columns), frame.round(6).itertuples(index=False)
+    frame, report = loaded.predict_and_score(path, model, keep or (), layout.form(), decimal)
+    header, rows = list(map(as_text, frame.columns)), frame.round(6).itertuples(index=False)
     if output is not None:
         save_csv(output, header, rows)
     if json:
         found = {"predictions": frame.to_dict("list")} if output is None else {}
-        print_json(
-            msgspec.structs.asdict(report or Report.of([], 0)) | {"rows": len(frame)} | found
-        )
+        print_json(msgspec.structs.asdict(report) | {"rows": len(frame)} | found)
     elif output is None:
         write_csv(sys.stdout, header, rows)
     else:
@@ -153,7 +148,7 @@ def compare(
     note(NOT_PRIVATE)
 
 
-def _show(report: "Report | None", heading: str) -> None:
-    if report and report.results:
+def _show(report: "Report", heading: str) -> None:
+    if report.results:
         say(heading)
         table(*wording.results(report))

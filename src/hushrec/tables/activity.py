@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hushrec.data.kinds import KINDS, RETURNED
-from hushrec.data.names import plain, words
+from hushrec.data.kinds import KINDS, RETURNED, name_of
+from hushrec.data.names import words
 from hushrec.errors import InputError
 
 DAY = 86_400
@@ -46,8 +46,8 @@ class Activity:
 
 def meaning_of(kind: str, counted_as: Mapping[str, str]) -> str:
     """One of `COUNTED_AS`. A kind that is not known is refused, never guessed at."""
-    name = plain(kind) or "blank"
-    meaning = {plain(k): v for k, v in counted_as.items()}.get(name, _MEANINGS.get(name))
+    name = name_of(kind)
+    meaning = {name_of(k): v for k, v in counted_as.items()}.get(name, _MEANINGS.get(name))
     if meaning not in COUNTED_AS:
         raise InputError(
             f"say what the kind {name[:40]!r} counts as, such as --count {name[:40]}=view;"

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hushrec.data import kinds
 from hushrec.data.cells import read_numbers
 from hushrec.data.event_table import EventTable
 from hushrec.data.labels import Floats, Mask
 from hushrec.data.layouts import LAYOUTS
-from hushrec.data.names import expected_names, words
+from hushrec.data.names import expected_names, plain, words
 from hushrec.data.read_table import Format, read_table
 from hushrec.data.table import Table
 from hushrec.errors import InputError
-from hushrec.tables.activity import Activity
+from hushrec.tables.activity import Activity, meaning_of
 
 _MONEY = {
     "price": words("unitprice lineitemprice itemprice itemcost price"),
@@ -85,7 +86,8 @@ class _ActivityTable(EventTable):
         if "status" in self._columns:
             signs = {"nothing": 0, "refund": kinds.RETURNED}
             known = kinds.STATUSES | {
-                kinds.name_of(name): signs.get(meaning, 1) for name, meaning in counted_as.items()
+                kinds.name_of(name): signs.get(meaning_of(name, counted_as), 1)
+                for name in counted_as
             }
             names = self._labels("status").renamed(kinds.name_of)
             self._table.refuse(
@@ -106,9 +108,15 @@ class _ActivityTable(EventTable):
 
     def _spend(self, rows: Mask, quantity: Floats | None) -> Floats | None:
         """A price is preferred, since an export may repeat an order's total on all its lines."""
-        if (price := self._amounts("price", rows)) is None:
-            return self._amounts("amount", rows)
-        return price if quantity is None else price * np.nan_to_num(quantity, nan=1)
+        if (price := self._amounts("price", rows)) is not None:
+            return price if quantity is None else price * np.nan_to_num(quantity, nan=1)
+        amount = self._amounts("amount", rows)
+        if amount is None or self._basket is None:
+            return amount
+        if plain(self._table.header[self._columns["amount"]]) == "ordertotal":
+            lines = pd.DataFrame({"order": self._basket, "total": amount, "counts": rows})
+            amount[lines.duplicated().to_numpy() & (self._basket >= 0)] = 0
+        return amount
 
     def _amounts(self, role: str, rows: Mask) -> Floats | None:
         column = self._columns.get(role)

@@ -13,11 +13,11 @@ from hushrec.data.read_table import Format
 from hushrec.errors import InputError
 from hushrec.tables.examples import Examples, Target, open_sheet
 from hushrec.tables.key import Key
-from hushrec.tables.meaning import person_column
+from hushrec.tables.meaning import Names, listed
 from hushrec.tables.protecting import protect
 from hushrec.tables.results import Report, Result
 from hushrec.tables.schema import Drop, Hash, Keep, Schema, SchemaSource, Treatment
-from hushrec.tables.training import Lesson, Names, Options, fifth_of
+from hushrec.tables.training import Lesson, Options, fifth_of
 
 _ROW = "hushrec row"
 
@@ -35,15 +35,13 @@ def compare(
 
     Each is made by `protect`, under a key that is thrown away, and scored against the true targets.
     """
-    schema, names = Schema.of(schema), [targets] if isinstance(targets, str) else list(targets)
+    schema, names = Schema.of(schema), listed(targets)
     if not names or seed < 0:
         raise InputError("name the column to predict with --target, and give --seed 0 or more")
     with open_sheet(source, form, list(schema.columns), schema.decimal) as sheet:
-        header = sheet.table.header
-        names = [header[sheet.place(name, "--target")] for name in names]
-        place = person_column(sheet.table.name, header, schema.person, "`person`")
-        person = None if place is None else header[place]
-        full = {header[sheet.place(n, "the schema")]: t for n, t in schema.columns.items()}
+        names = [sheet.name(name, "--target") for name in names]
+        person = sheet.person(schema.person, "`person`")
+        full = {sheet.name(n, "the schema"): t for n, t in schema.columns.items()}
         frame = pd.DataFrame({n: sheet.labels(n).tolist() for n in [*full, person] if n})
         truth = {name: sheet.outcomes(Target(name, positive)) for name in names}
         held = fifth_of(sheet.people(person), truth[names[0]], seed) == 0

@@ -5,11 +5,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hushrec.data.cells import parse_flag
 from hushrec.data.read_table import Format, read_table
 from hushrec.data.table import tidy
 from hushrec.privacy.budget import DEFAULT_EPSILON
-from hushrec.tables.meaning import decimal_marks, is_missing, is_number, person_column
+from hushrec.tables.meaning import are_flags, decimal_marks, is_missing, is_number, person_column
 
 _HEAD = f"""\
 # A column is dropped until you give it a treatment: hash, noise, randomise or keep.
@@ -31,14 +30,16 @@ def draft_schema(source: Any, *, form: Format | None = None) -> str:
         batches = table.stream([f"c{at}" for at in range(len(header))])
         cells = next((cells for _, cells in batches), [np.empty(0, object)] * len(header))
     texts = [{tidy(cell) for cell in column if not is_missing(tidy(cell))} for column in cells]
-    person = person_column(table.name, header, None, "")
-    if person is not None and _are_flags(texts[person]):
-        person = None
+    # A column such as `Member` may only say yes or no.
+    names = ["" if are_flags(column) else name for name, column in zip(header, texts, strict=True)]
+    person = person_column(table.name, names, None, "")
     numbers = [text for column in texts if all(map(is_number, column)) for text in column]
     mark = 'decimal = ","\n' if decimal_marks(numbers) == {","} else ""
     whose = _NOBODY
     if person is not None:
         whose = f"person = {_quoted(header[person])}\nmax_rows = 5  # later rows are left out\n"
+    elif person_column(table.name, header, None, "") is not None:
+        whose = _NOBODY.replace('# person = "COLUMN"', 'person = ""')
     lines = [
         f'{_quoted(name)} = "hash"'
         if at == person
@@ -49,12 +50,8 @@ def draft_schema(source: Any, *, form: Format | None = None) -> str:
     return "\n".join([_HEAD + mark + whose, "[columns]", *lines, ""])
 
 
-def _are_flags(texts: set[str]) -> bool:
-    return bool(texts) and all(parse_flag(text) is not None for text in texts)
-
-
 def _suggestion(texts: set[str]) -> str:
-    if _are_flags(texts):
+    if are_flags(texts):
         return '{ treatment = "randomise", values = [false, true] }'
     if texts and all(map(is_number, texts)):
         return '{ treatment = "noise", low = ?, high = ? }'

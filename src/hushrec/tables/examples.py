@@ -1,5 +1,6 @@
 """A table in memory, as the rows that a model learns from or is asked about."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,14 +26,18 @@ from hushrec.tables.meaning import (
     is_missing,
     is_number,
     number_of,
+    person_column,
 )
 
-Kind = Literal["number", "category", "either"]
+Kind = Literal["number", "category", "either", "code"]
 Values = Floats | Labels
 
 
 class Input(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """In a column of kind "either", each cell is a number or a category on its own merits."""
+    """A private model has the last two kinds, which take nothing from the rows.
+
+    In "either", each cell is a number or a category on its own merits. In "code", none is a number.
+    """
 
     name: str
     kind: Kind
@@ -59,20 +64,26 @@ class Examples:
 
 @contextmanager
 def open_sheet(
-    source: Any, form: Format | None, names: Sequence[str], decimal: str | None = None
+    source: Any,
+    form: Format | None,
+    names: Sequence[str],
+    decimal: str | None = None,
+    *,
+    every_row: bool = False,
 ) -> Iterator["Sheet"]:
+    """The header is the row that holds `names`. With `every_row`, an empty one is data too."""
     if decimal not in (None, ".", ","):
         raise InputError("--decimal is the mark before a number's fraction: give . or ,")
     with read_table(source, form or Format(), {plain(name) for name in names}) as table:
-        yield Sheet(table, decimal)
+        yield Sheet(table, decimal, every_row=every_row)
 
 
 class Sheet:
     """A loaded table, whose columns go by name and hold its data rows alone."""
 
-    def __init__(self, table: Table, decimal: str | None) -> None:
+    def __init__(self, table: Table, decimal: str | None, *, every_row: bool) -> None:
         self.table, self._decimal = table, decimal
-        self._data = table.load(range(len(table.header)))
+        self._data = table.load(range(len(table.header))) | every_row
         self._labels: dict[int, Labels] = {}
         self.size = int(self._data.sum())
         if not self.size:
@@ -83,6 +94,14 @@ class Sheet:
 
     def place(self, name: str, option: str = "it") -> int:
         return place_of(self.table.name, self.table.header, name, option)
+
+    def name(self, name: str, option: str) -> str:
+        """As the header spells it."""
+        return self.table.header[self.place(name, option)]
+
+    def person(self, chosen: str | None, option: str) -> str | None:
+        place = person_column(self.table.name, self.table.header, chosen, option)
+        return None if place is None else self.table.header[place]
 
     def has(self, name: str) -> bool:
         return any(held == name or plain(held) == plain(name) != "" for held in self.table.header)
@@ -114,6 +133,8 @@ class Sheet:
             return self.numbers(column.name)
         if column.kind == "category":
             return self.labels(column.name).renamed(spelling)
+        if column.kind == "code":
+            return self.labels(column.name).renamed(lambda text: text and f"#{spelling(text)}")
         return self._cells(column.name)
 
     def numbers(self, name: str) -> Floats:
@@ -153,8 +174,10 @@ class Sheet:
             self._refuse(commas, name, "has a comma; give --decimal , or --decimal .")
 
         def read(text: str) -> str:
+            if is_missing(text):
+                return ""
             number = number_of(text, self._decimal)
-            return "" if is_missing(text) else repr(number) if abs(number) >= 0 else spelling(text)
+            return spelling(text) if math.isnan(number) else repr(number)
 
         return labels.renamed(read)
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import warnings
-from collections.abc import Sequence
 from itertools import combinations, permutations
 from typing import Any
 
@@ -12,11 +11,13 @@ from scipy import stats
 
 from hushrec.data.cells import parse_flag
 from hushrec.data.labels import Floats
+from hushrec.data.layouts import GENERIC
+from hushrec.data.names import plain
 from hushrec.data.read_table import Format
 from hushrec.errors import InputError
 from hushrec.tables.examples import Sheet, open_sheet
 from hushrec.tables.extra import library
-from hushrec.tables.meaning import is_missing, person_column
+from hushrec.tables.meaning import Names, are_flags, is_missing, listed
 
 SHAPIRO_ROWS = 5000  # above it, scipy's p-value may be wrong
 KENDALL_ROWS = 100_000
@@ -74,29 +75,27 @@ class Exploration(msgspec.Struct, frozen=True):
 
 def explore(
     source: Any,
-    targets: str | Sequence[str] = (),
+    targets: Names = (),
     *,
     time: str | None = None,
     dates: str | None = None,
     lags: int = 2,
-    categories: Sequence[str] = (),
+    categories: Names = (),
     form: Format | None = None,
     decimal: str | None = None,
 ) -> Exploration:
     """Granger's test takes the rows in the order of the column `time`, or else as they stand."""
     if not 1 <= lags <= 50:
         raise InputError("--lags is how many earlier rows Granger's test looks at: give 1 to 50")
-    targets = [targets] if isinstance(targets, str) else list(targets)
+    targets = listed(targets)
     with open_sheet(source, form, targets, decimal) as sheet:
-        header = sheet.table.header
-        targets = [header[sheet.place(name, "--target")] for name in targets]
-        time = time and header[sheet.place(time, "--time")]
-        codes = {header[sheet.place(name, "--category")] for name in categories}
-        place = person_column(sheet.table.name, header, None, "")
-        person = None if place is None else header[place]
-        names = [name for name in header if name and name != time]
-        found = {n: None if n in (*codes, person) else _as_numbers(sheet, n) for n in names}
-        others = [_categorical(sheet, n, n == person) for n, v in found.items() if v is None]
+        targets = [sheet.name(name, "--target") for name in targets]
+        time = time and sheet.name(time, "--time")
+        codes = {sheet.name(name, "--category") for name in listed(categories)}
+        names = [name for name in sheet.table.header if name and name != time]
+        people = {n for n in names if _names_people(sheet, n)}
+        found = {n: None if n in codes | people else _as_numbers(sheet, n) for n in names}
+        others = [_categorical(sheet, n, n in people) for n, v in found.items() if v is None]
         order = sheet.in_time_order(time, dates) if time else np.arange(sheet.size)
     numbers = {name: values for name, values in found.items() if values is not None}
     if wrong := [name for name in targets if name not in numbers]:
@@ -113,11 +112,18 @@ def explore(
     return Exploration(sheet.size, targets, time, lags, shapes, others, kendall, granger)
 
 
+def _names_people(sheet: Sheet, name: str) -> bool:
+    """Any number of columns can: by a usual name, unless it says yes or no, or by an address."""
+    texts = sheet.labels(name).values
+    is_usual = plain(name) in GENERIC.usual["user"] and not are_flags(texts)
+    return is_usual or any("@" in text for text in texts)
+
+
 def _as_numbers(sheet: Sheet, name: str) -> Floats | None:
     labels = sheet.labels(name)
-    if not (filled := [text for text in labels.values if not is_missing(text)]):
+    if all(map(is_missing, labels.values)):
         return None
-    if all(parse_flag(text) is not None for text in filled):
+    if are_flags(labels.values):
         return labels.apply(parse_flag, float)
     return sheet.numbers(name).clip(-1e100, 1e100) if sheet.kind_of(name) == "number" else None
 

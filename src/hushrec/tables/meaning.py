@@ -3,16 +3,23 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
-from hushrec.data.cells import clean_id, id_damage, parse_number
+from hushrec.data.cells import clean_id, id_damage, parse_flag, parse_number
 from hushrec.data.layouts import GENERIC
 from hushrec.data.names import place_of, plain
 from hushrec.data.table import tidy
+
+Names = str | Sequence[str]
 
 TOTALS = ("total", "totals", "total:", "grand total", "sum", "```")
 LAST_ROW_NOT_DATA = (
     "the last row looks like a total or a footer; remove it, or move it up if it is data"
 )
-_NO_NUMBER = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", r"\n"))
+# '- is how `protect` writes a dash that it keeps.
+_NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "'-", "–", "?", r"\n"}
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def is_missing(text: str) -> bool:
@@ -22,6 +29,12 @@ def is_missing(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     return any(not math.isnan(parse_number(text, mark)) for mark in ".,")
+
+
+def are_flags(texts: Iterable[str]) -> bool:
+    """Whether some of these are filled, and each of those says yes or no."""
+    filled = [text for text in texts if not is_missing(text)]
+    return bool(filled) and all(parse_flag(text) is not None for text in filled)
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:

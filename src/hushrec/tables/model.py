@@ -19,8 +19,9 @@ from hushrec.models.file import LARGEST_FILE, Arrays, checking, from_json_array,
 from hushrec.privacy.calibration import epsilon_of_rho
 from hushrec.tables.encoding import Count, Numbers, Summary
 from hushrec.tables.ensemble import Ensemble
-from hushrec.tables.examples import Examples, Input, Sheet, Target, open_sheet
+from hushrec.tables.examples import Examples, Input, Target, open_sheet
 from hushrec.tables.forest import Forest
+from hushrec.tables.meaning import Names, listed
 from hushrec.tables.network import Network
 from hushrec.tables.private import Additive
 from hushrec.tables.results import Report, Result, scored
@@ -74,50 +75,43 @@ class TableModel:
         source: Any,
         *,
         model: str | None = None,
-        keep: Sequence[str] = (),
+        keep: Names = (),
         form: Format | None = None,
         decimal: str | None = None,
     ) -> pd.DataFrame:
         """For each row, in order: the columns to `keep`, and each target's probability.
 
-        `model` is "forest" or "network"; by default, their ensemble.
+        `model` is "forest" or "network"; by default, their ensemble. A pandas index is kept.
         """
-        with open_sheet(
-            source, form, [column.name for column in self.card.inputs], decimal
-        ) as sheet:
-            return self.predict_sheet(sheet, model, keep)[0]
+        frame = self.predict_and_score(source, model, keep, form, decimal)[0]
+        return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) else frame
 
     def score(
         self, source: Any, *, form: Format | None = None, decimal: str | None = None
     ) -> Report:
         """How well the model does on a table that holds the targets."""
-        with open_sheet(
-            source, form, [column.name for column in self.card.inputs], decimal
-        ) as sheet:
-            if (report := self.predict_sheet(sheet, None, ())[1]) is None:
-                raise InputError(
-                    f"{sheet.table.name}: no row has a target; add the targets' columns"
-                )
+        report = self.predict_and_score(source, None, (), form, decimal)[1]
+        if not report.results:
+            raise InputError("no row of the table has a target; add the targets' columns")
         return report
 
-    def predict_sheet(
-        self, sheet: Sheet, model: str | None, keep: Sequence[str]
-    ) -> tuple[pd.DataFrame, Report | None]:
-        """The probabilities, and their scores if the sheet has the targets too."""
-        examples = sheet.examples(
-            self.card.inputs, [t for t in self.card.targets if sheet.has(t.name)]
-        )
-        found, frame = self.probabilities(examples), pd.DataFrame()
-        for name in [keep] if isinstance(keep, str) else keep:
-            sheet.place(name, "--keep")
-            frame[name] = sheet.labels(name).tolist()
+    def predict_and_score(
+        self, source: Any, model: str | None, keep: Names, form: Format | None, decimal: str | None
+    ) -> tuple[pd.DataFrame, Report]:
+        """The report is empty unless the table has the targets too."""
+        inputs, is_frame = self.card.inputs, not isinstance(source, str | os.PathLike)
+        names = [column.name for column in inputs]
+        with open_sheet(source, form, names, decimal, every_row=is_frame) as sheet:
+            examples = sheet.examples(inputs, [t for t in self.card.targets if sheet.has(t.name)])
+            kept = {n: sheet.labels(sheet.name(n, "--keep")).tolist() for n in listed(keep)}
+        found, frame = self.probabilities(examples), pd.DataFrame(kept)
         for target, by_model in found.items():
             if model is not None and model not in by_model:
                 raise InputError(f"this model has no {model!r}; choose {' or '.join(by_model)}")
             frame[f"{target} probability"] = by_model[model or list(by_model)[-1]]
         scores = scored(examples.outcomes, found, examples.outcomes)
         results = [Result("given", *key, each, None) for key, each in scores.items()]
-        return frame, Report.of(results, len(examples)) if results else None
+        return frame, Report.of(results, len(examples) if results else 0)
 
     def probabilities(self, examples: Examples) -> dict[str, dict[str, Floats]]:
         pairs = zip(self.card.targets, self.predictors, strict=True)
@@ -163,8 +157,8 @@ def _predictor(arrays: Arrays, at: int, card: Card) -> Ensemble | Additive:
 
     kinds = [column.kind for column in card.inputs]
     if card.privacy is not None:
-        if set(kinds) != {"either"}:
-            raise ValueError("a private model's columns have no kinds")
+        if not set(kinds) <= {"either", "code"}:
+            raise ValueError("a private model takes no column's kind from the rows")
         return part(Additive, len(kinds))
     rows, summaries = from_json_array(arrays[f"{at}.columns"], tuple[Count, list[Summary]])
     if kinds != ["number" if isinstance(s, Numbers) else "category" for s in summaries]:

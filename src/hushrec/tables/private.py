@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
@@ -54,24 +55,27 @@ class Curator:
     """Holds the rows, and answers sums over them within a budget of ρ (zero-concentrated)."""
 
     def __init__(self, person: Codes, rho: float) -> None:
-        # A person's rows share one person's weight, so their number does not matter.
-        _, whose, rows = np.unique(person, return_inverse=True, return_counts=True)
-        self._weight, self._left, self._stream = UNIT // rows[whose], rho, Stream()
+        # The weights of a person's rows add up to exactly `UNIT`, however many there are.
+        own = pd.Series(person).groupby(person)
+        self._weight = ((UNIT + own.cumcount()) // own.transform("size")).to_numpy(float)
+        self._left, self._stream, self._rounding = rho, Stream(), np.random.default_rng()
 
     def totals(
         self, bins: NDArray[np.intp], size: int, values: Floats, rho: float
     ) -> tuple[Floats, float]:
         """The noisy sum in each bin, and the noise's SD. A row is in one bin of each column.
 
-        Values are cut to ±1 and made integers. One person then moves each column's sums by at most
-        `UNIT` in all, and the whole answer by at most UNIT·√columns in length.
+        Each value becomes an integer no larger than its row's weight. One person then moves each
+        column's sums by at most `UNIT` in all, and the whole answer by at most UNIT·√columns.
         """
         columns = bins.shape[1]
         scale = math.ceil(UNIT * math.sqrt(columns / (2 * rho)) * (1 + 1e-9))
         self._left -= columns * UNIT**2 / (2 * scale**2)
         if self._left < 0:
             raise RuntimeError("the training asked for more than its budget")
-        whole = np.rint(np.nan_to_num(values).clip(-1, 1) * self._weight)
+        # Rounding to the nearest would lose every small value of a person with many rows.
+        whole = np.floor(np.nan_to_num(values) * self._weight + self._rounding.random(len(values)))
+        whole = whole.clip(-self._weight, self._weight)
         sums = np.bincount(bins.ravel(), np.repeat(whole, columns), size)  # exact below 2**53
         noisy = sums.astype(np.int64) + discrete_gaussian(scale, size, self._stream)
         return noisy / UNIT, scale / UNIT

@@ -43,8 +43,8 @@ def protect(
     form: Format | None = None,
 ) -> Protection:
     """Write a path's or a frame's table as CSV, treated as `schema` says, whole or not at all."""
+    _check_output(Path(output), source, schema, key)
     schema = Schema.of(schema)
-    _check_output(Path(output), source, key)
     key = key if key is None or isinstance(key, Key) else Key.read(key)
     if key is None and any(isinstance(t, Hash) for t in schema.columns.values()):
         raise InputError(
@@ -61,7 +61,7 @@ def protect(
 def _check_output(output: Path, *inputs: object) -> None:
     if output.suffix.lower() in (".gz", ".parquet", ".pq", ".xlsx", ".json", ".jsonl", ".ndjson"):
         raise InputError(f"{output}: a protected table is written as CSV; end its name in .csv")
-    paths = [Path(path) for path in inputs if isinstance(path, str | os.PathLike)]
+    paths = [Path(path).expanduser() for path in inputs if isinstance(path, str | os.PathLike)]
     if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
         raise InputError(f"{output}: this is also an input, and would be lost; name another file")
 
@@ -91,7 +91,10 @@ class _Job:
     def _check_person(self) -> None:
         schema = self._schema
         if self._person in [self._columns[name].place for name in schema.shares()]:
-            raise InputError("ε cannot cover the person's own column; hash it, keep it or drop it")
+            raise InputError(
+                "ε cannot cover the person's own column; hash it, keep it or drop it, or name"
+                " another with `person`"
+            )
         if self._person is None and schema.max_rows is not None:
             raise InputError('`max_rows` needs to know whose rows they are; add person = "COLUMN"')
         if self._person is not None and schema.max_rows is None and schema.shares():

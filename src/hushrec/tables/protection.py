@@ -11,7 +11,7 @@ class Treated(msgspec.Struct, frozen=True):
 
 
 class Protection(msgspec.Struct, frozen=True):
-    """All but `for_owner` follows from the schema or shows in the file, so it can go with it."""
+    """All but `for_owner` and `dropped` can go to the partner with the file."""
 
     rows: int
     columns: list[Treated]

@@ -1,6 +1,5 @@
 """Training a model on a table, updating one, and measuring either on a held-out fifth."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack, cast
 
@@ -15,13 +14,12 @@ from hushrec.privacy.budget import Budget
 from hushrec.privacy.calibration import rho_for
 from hushrec.tables import ensemble, private
 from hushrec.tables.examples import Examples, Input, Sheet, Target, open_sheet
-from hushrec.tables.meaning import person_column
+from hushrec.tables.meaning import Names, listed
 from hushrec.tables.model import Card, Privacy, TableModel
 from hushrec.tables.results import Report, Result, averaged, scored
 
 FEWEST_ROWS = 20
 SMALL_TABLE = 20_000
-Names = str | Sequence[str]
 
 
 class Options(TypedDict, total=False):
@@ -64,9 +62,9 @@ class Lesson:
     def read(cls, source: Any, targets: Names, options: Options) -> "Lesson":
         if unknown := set(options) - set(Options.__annotations__):
             raise InputError(f"there is no option {unknown.pop()!r}; see docs/tables.md")
-        if (seed := options.get("seed", 0)) not in range(2**32):
+        if not 0 <= (seed := options.get("seed", 0)) < 2**32:
             raise InputError("--seed is a whole number from 0 to 4294967295")
-        base, names = options.get("base"), _listed(targets)
+        base, names = options.get("base"), listed(targets)
         rho, privacy = _spending(options)
         with open_sheet(source, options.get("form"), names, options.get("decimal")) as sheet:
             card = (
@@ -150,10 +148,6 @@ def fifth_of(person: Codes, outcomes: Floats, seed: int) -> Codes:
     return fifth[people]
 
 
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
 def _spending(options: Options) -> tuple[float | None, Privacy | None]:
     """What this training may spend, and what the model will then have cost."""
     epsilon, delta, base = options.get("epsilon"), options.get("delta"), options.get("base")
@@ -178,17 +172,16 @@ def _spending(options: Options) -> tuple[float | None, Privacy | None]:
 def _card(sheet: Sheet, targets: list[str], options: Options) -> Card:
     if not targets:
         raise InputError("name the column to predict with --target COLUMN")
-    header = sheet.table.header
-    wanted = dict.fromkeys(header[sheet.place(name, "--target")] for name in targets)
-    dropped = {header[sheet.place(n, "--drop")] for n in _listed(options.get("drop", ()))}
-    codes = {header[sheet.place(n, "--category")] for n in _listed(options.get("categories", ()))}
-    place = person_column(sheet.table.name, header, options.get("person"), "--person")
-    person = None if place is None or header[place] in wanted else header[place]
-    names = [name for name in header if name and name not in (*wanted, *dropped, person)]
+    wanted = dict.fromkeys(sheet.name(name, "--target") for name in targets)
+    dropped = {sheet.name(name, "--drop") for name in listed(options.get("drop", ()))}
+    codes = {sheet.name(name, "--category") for name in listed(options.get("categories", ()))}
+    if (person := sheet.person(options.get("person"), "--person")) in wanted:
+        person = None
+    names = [name for name in sheet.table.header if name not in ("", *wanted, *dropped, person)]
     if not names:
         raise InputError(f"{sheet.table.name}: no column is left to predict from; add or keep one")
     if options.get("epsilon") is not None:  # even a column's kind would depend on single rows
-        inputs = [Input(name, "either") for name in names]
+        inputs = [Input(name, "code" if name in codes else "either") for name in names]
     else:
         inputs = [Input(n, "category" if n in codes else sheet.kind_of(n)) for n in names]
     return Card(inputs, [Target(name, options.get("positive")) for name in wanted], person, None)
@@ -197,12 +190,13 @@ def _card(sheet: Sheet, targets: list[str], options: Options) -> Card:
 def _same_card(base: TableModel, targets: list[str], options: Options) -> Card:
     card, person, positive = base.card, options.get("person"), options.get("positive")
     inputs = {plain(column.name): column.kind for column in card.inputs}
+    codes = map(plain, listed(options.get("categories", ())))
     if (
         (targets and set(map(plain, targets)) != {plain(target.name) for target in card.targets})
         or (person is not None and plain(person) != plain(card.person or ""))
         or positive not in (None, card.targets[0].positive)
-        or any(plain(name) in inputs for name in _listed(options.get("drop", ())))
-        or any(inputs.get(plain(n)) == "number" for n in _listed(options.get("categories", ())))
+        or any(plain(name) in inputs for name in listed(options.get("drop", ())))
+        or any(inputs.get(name) in ("number", "either") for name in codes)
     ):
         raise InputError("an update keeps its base's targets, person and columns; leave them out")
     return card
