@@ -22,6 +22,11 @@ def test_spellings_of_a_moment(read):
     assert read(file(*cells, "Sat, 14 Mar 2026 18:05:00 GMT")).time.tolist() == [MOMENT] * 7
 
 
+def test_plain_clocks_beside_days_without_one(read):
+    times = read(file("14/03/2026 18:05:00", "14/03/2026 0:00:09", "14/03/2026", "")).time
+    np.testing.assert_array_equal(times, [MOMENT, DAY + 9, DAY, np.nan])
+
+
 @pytest.mark.parametrize(
     ("cell", "time"),
     [
@@ -55,6 +60,7 @@ def test_the_option_settles_the_order(read):
         (["14/03/2026", "03/14/2026"], None, "line 3: '03/14/2026' in 'date' has day and month"),
         (["2026-02-30 10:00:00"], None, "is not a date"),
         (["2026-03-14 25:00"], None, "is not a date"),
+        (["14/03/2026 24:00:00"], None, "is not a date"),
         (["2026-03-14 10:00 EST"], None, "is not a date"),
         (["yesterday"], None, "is not a date"),
         (["inf"], None, "is not a date"),

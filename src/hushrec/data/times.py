@@ -81,19 +81,30 @@ def _from_numbers(numbers: Floats, present: Floats) -> Floats:
 
 
 def _from_text(table: Table, column: int, rows: Mask, order: str | None) -> Floats:
+    """The clock starts two characters before a cell's first colon, and the day is the rest."""
     cell = f"c{column}"
     colon = f"strpos({cell}, ':')"
-    day = f"""CASE WHEN {colon} > 3 THEN left({cell}, {colon} - 3)
+    days = table.encode(
+        f"""CASE WHEN {colon} > 3 THEN left({cell}, {colon} - 3)
         WHEN isfinite(try_cast({cell} AS DOUBLE)) THEN '' ELSE {cell} END"""
-    clock = f"substr({cell}, {colon} - 2)"
-    clock = rf"""CASE WHEN {colon} <= 3 THEN ''
-        WHEN contains({clock}, '.') THEN regexp_replace({clock}, '\.\d+', '') ELSE {clock} END"""
-    days = table.encode(day)
+    )
     rows = rows & days.apply(lambda text: text.lower() not in _NO_DATE)
     times = _days(table, column, rows, days, order)
-    times += table.encode(clock).apply(_clock, float)
+    times += _clocks(table, f"if({colon} > 3, substr({cell}, {colon} - 2), '00:00:00')", rows)
     table.refuse(rows & np.isnan(times), column, _NOT_A_DATE)
     return times
+
+
+def _clocks(table: Table, clock: str, rows: Mask) -> Floats:
+    """Seconds after midnight UTC. As in `_from_iso`, DuckDB reads only the plainest spelling."""
+    seconds: Floats = table.compute(
+        f"""coalesce(CASE WHEN {clock} GLOB '??:??:[0-5][0-9]'
+        THEN epoch(try_cast({clock} AS TIME)) END, 'NaN')"""
+    )
+    if (seconds < _DAY).all(where=rows):
+        return seconds
+    whole = rf"if(contains({clock}, '.'), regexp_replace({clock}, '\.\d+', ''), {clock})"
+    return table.encode(whole).apply(_clock, float)
 
 
 def _days(table: Table, column: int, rows: Mask, days: Labels, order: str | None) -> Floats:
@@ -138,7 +149,7 @@ def _day(text: str, order: str) -> float:
 def _clock(text: str) -> float:
     """Seconds after midnight UTC, or NaN."""
     if not (match := _CLOCK.fullmatch(text.lower())):
-        return math.nan if text else 0
+        return math.nan
     hour, minute, second, half, sign, zone_hours, zone_minutes = match.groups("0")
     hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half == "p")
     zone = (int(zone_hours) * 60 + int(zone_minutes)) * (-1 if sign == "-" else 1)
