@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypedDict, Unpack
 
 from hushrec.data.alignment import as_histories
-from hushrec.data.catalog import Catalog
+from hushrec.data.catalog import Catalog, check_catalog
 from hushrec.errors import InputError
 from hushrec.evaluation import report
 from hushrec.evaluation.splits import sample, split_as
@@ -48,6 +48,7 @@ def train(events: object, *, mode: str = DEFAULT_MODE, **options: Unpack[Options
 
 def refresh(model: Model, catalog: Catalog) -> Model:
     """The same model for a changed catalog. This reads no history, so it costs no budget."""
+    check_catalog(catalog)
     return mode_named(model.mode).refresh(model, catalog)
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 DEFAULT_MODE = "shares"
 MODES = ("shares", "encrypted", "tokens", "consent", "cohorts", "exact")
 SERVED_MODES = MODES[:-1]
-_RESTORING = ("tokens", "consent", "cohorts")
+_RESTORING = ("consent", "cohorts")
 _BENEATH = {"cohorts": ("consent",)}  # whose routes a mode's site answers too
 
 

@@ -116,6 +116,11 @@ def test_aliases_fold_into_their_item(read, pairs):
     assert read(content, catalog=catalog).declined == {1: ["book"]}
 
 
+def test_a_dropped_user_is_spelled_as_in_the_file(read):
+    content = "email,item\nZoe\u0308@example.org,a\nbo@example.org,a\n"
+    assert read(content, drop_users=["Zoe\u0308@example.org"]).users == ["bo@example.org"]
+
+
 def test_an_outsized_user_is_reported_and_can_be_dropped(read):
     readers = [f"u{n % 20},b{n}\n" for n in range(100)]
     content = "user,item\n" + "".join(readers + [f"53,b{n}\n" for n in range(300)])

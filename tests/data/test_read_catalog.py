@@ -77,6 +77,7 @@ def test_a_list_of_ids(write):
         ("id,title\n,One\n", "line 2: 'id' is empty"),
         ("id\n\na\n1E+5\n", "line 4: the id"),
         ("id,hidden\na,perhaps\n", "line 2: 'perhaps' in 'hidden' is neither"),
+        ("id,hidden\na,-\nb,-1\nc,✓\n", "line 4: '✓' in 'hidden' is neither"),
         ("id,popularity\na,-1\n", "line 2: '-1' in 'popularity' is negative"),
         ("id,title\n", "no items"),
         ("code,title\na,One\n", "--item-column"),

@@ -6,11 +6,26 @@ import os
 import pty
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import hushrec
+
+
+def on_a_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    command, env = [sys.executable, "-m", "hushrec", *arguments], os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=env) as process:
+        os.close(theirs)
+        shown = b""
+        # An OSError is how Linux says that the other side has closed.
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while chunk := terminal.read(4096):
+                shown += chunk
+    assert process.returncode == 0
+    return shown
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +87,9 @@ def test_only_inspect_names_an_outsized_user(run, sample, tmp_path):
 
 def test_hostile_ids_stay_text(run, tmp_path):
     (path := tmp_path / "e.csv").write_text("user,item\n=u,=1+1\n=u,[bold]\x1b[2J\nv,plain\n")
-    run("train", path, "--mode", "exact", "-o", tmp_path / "m")
+    hushrec.train(path, mode="exact").save(tmp_path / "m")
     assert "[bold]\\x1b[2J" in run("recommend", tmp_path / "m").stdout
+    assert b"[bold]\\x1b[2J" in on_a_terminal("recommend", tmp_path / "m", "--histories", path)
     cells = list(
         csv.reader(run("recommend", tmp_path / "m", "--histories", path).stdout.split("\n"))
     )
@@ -87,6 +103,7 @@ def test_hostile_ids_stay_text(run, tmp_path):
         ("train missing.csv -o out", 1, "missing.csv"),
         ("train good.csv -o good.csv", 1, "also an input"),
         ("train good.csv -o nowhere/out", 1, "folder that exists"),
+        pytest.param("train good.csv -o " + "x" * 300, 1, "too long", id="a long name"),
         ("train good.csv -o out --epsilon inf", 1, "epsilon"),
         ("train good.csv -o out --weight view", 1, "--weight takes"),
         ("train good.csv -o out --catalog good.csv --catalog-skip 9", 1, "lower --catalog-skip"),
@@ -110,20 +127,14 @@ def test_help_imports_no_heavy_library(run):
     assert "numpy" not in imported
 
 
+def test_one_list_starts_no_compiler(run, trained):
+    imported = run("recommend", trained, "b1", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "numpy" in imported
+    assert "numba" not in imported
+
+
 def test_a_terminal_gets_progress_bars(sample, tmp_path):
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "hushrec", "train", sample / "loans.csv", "-o", tmp_path / "m"]
-    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
-        os.close(theirs)
-        shown = b""
-        with open(ours, "rb", buffering=0) as terminal:  # noqa: PTH123
-            try:
-                while chunk := terminal.read(4096):
-                    shown += chunk
-            except OSError:  # how Linux says that the other side has closed
-                pass
-    assert process.returncode == 0
-    assert b"Counting pairs" in shown
+    assert b"Counting pairs" in on_a_terminal("train", sample / "loans.csv", "-o", tmp_path / "m")
 
 
 def test_the_example_notebook_runs(tmp_path, monkeypatch):

@@ -55,6 +55,14 @@ def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
         hushrec.load(tmp_path / "m")
 
 
+def test_a_model_too_large_to_open_replaces_no_file(saved, monkeypatch):
+    model, before = hushrec.load(saved), saved.stat()
+    monkeypatch.setattr("hushrec.models.file.LARGEST_FILE", 100)
+    with pytest.raises(hushrec.InputError, match="over 2 GiB"):
+        model.save(saved)
+    assert saved.stat().st_ino == before.st_ino
+
+
 def test_a_model_is_readable_by_its_owner_alone(saved):
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import hushrec
+from hushrec.compiled import interpreted
 from hushrec.models.card import Card, Guarantee
 from hushrec.models.file import Contents
 from hushrec.models.scoring import best
@@ -59,6 +60,12 @@ def test_a_boost_raises_a_score_of_either_sign(model):
     ]
 
 
+def test_an_extreme_boost_loses_no_item(model):
+    results = model.recommend(["a", "b"], boosts={"d": 1e300, "f": 1e-300})
+    assert [result.item for result in results] == list("dcefg")
+    assert math.isfinite(results[0].score)
+
+
 def test_a_pin_obeys_the_filters(model):
     results = model.recommend(["a"], n=2, pins=["a", "e", "g"], exclude=["e"])
     assert [result.item for result in results] == ["g", "d"]
@@ -71,11 +78,13 @@ def test_a_pin_obeys_the_filters(model):
         {"n": 2.5},
         {"offset": -1},
         {"exclude": "b"},
+        {"exclude": np.array(["b"])[0]},
         {"categories": "crime"},
         {"boosts": {"c": 0}},
         {"boosts": {"c": math.nan}},
         {"history": "a"},
         {"history": {"a": math.nan}},
+        {"history": {"a": 1e39}},
     ],
     ids=str,
 )
@@ -87,6 +96,14 @@ def test_a_bad_query_is_refused(model, options):
 def test_an_unknown_item_has_no_similar_items(model):
     with pytest.raises(hushrec.InputError, match="no item 'z'"):
         model.similar("z")
+
+
+def test_interpreted_loops_give_the_same_lists(loans, books):
+    model = hushrec.train(loans, catalog=books)
+    histories = [model.catalog.ids[start : start + 6] for start in range(0, 300, 10)]
+    with interpreted():
+        lists = [model.recommend(history) for history in histories]
+    assert lists == [model.recommend(history) for history in histories]
 
 
 @given(

@@ -118,12 +118,19 @@ def test_no_two_private_models_are_alike(loans, books):
         ({"mode": "consent", "model": "rp3beta"}, "choose from ease, pearson"),
         ({"working_set": 0}, "--working-set"),
         ({"catalog": "books.csv"}, "read_catalog"),
+        ({"catalog": hushrec.Catalog([hushrec.Item("b1"), hushrec.Item("b1", "A")])}, "'b1' twice"),
+        ({"catalog": hushrec.Catalog([hushrec.Item(1)])}, "text for each id"),
+        ({"base": "books.hush"}, "hushrec.load"),
         ({"catalog": hushrec.Catalog.of_ids(["x"])}, "none of the events' items"),
     ],
 )
 def test_bad_settings_are_refused(loans, options, message):
     with pytest.raises(hushrec.InputError, match=message):
         hushrec.train(loans, **options)
+
+
+def test_a_catalog_of_ids_takes_a_column_as_it_is():
+    assert hushrec.Catalog.of_ids(pd.Series([7, 10, 7])).ids == ["10", "7"]
 
 
 def test_a_split_is_repeatable_and_loses_nothing(loans):

@@ -83,7 +83,7 @@ def main() -> None:
         progress.display.set(terminal.progress_bar)
     try:
         sys.exit(app(prog_name="hushrec", standalone_mode=False))
-    except HushrecError as error:
+    except (HushrecError, OSError) as error:
         terminal.note(f"error: {error}")
         sys.exit(1)
     except typer.TyperException as error:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,15 @@ from typer import Argument, Option
 
 import hushrec
 from hushrec.cli.options import Count, Filtering, Json, ModelFile, Reading, check_output, grouped
-from hushrec.cli.terminal import note, print_json, table
+from hushrec.cli.terminal import note, print_json, printable, table
+from hushrec.compiled import interpreted
 from hushrec.errors import InputError
 
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="OUT.csv", help="Write user,item,rank,score.")
 ]
+_STEPS_PER_ITEM = 300  # its weights from people and from text
+_INTERPRETED_STEPS = 1_000_000
 _REASONS = {
     "people": "often chosen with {}",
     "text": "described like {}",
@@ -46,7 +50,8 @@ def recommend(
         history = items or []
         if unknown := sum(item not in model.catalog for item in history):
             note(f"The model does not know {unknown} of these {len(history)} items.")
-        results = model.recommend(history, n, **filtering.filters())
+        with _quickest_way(model, len(history), n):
+            results = model.recommend(history, n, **filtering.filters())
         _emit_list(model, results, filtering.offset, output, json)
         return
     events = reading.events(histories, model.catalog)
@@ -66,7 +71,9 @@ def similar(
 ) -> None:
     """List the items that are most like one item."""
     model = _load(path, filtering, output)
-    _emit_list(model, model.similar(item, n, **filtering.filters()), filtering.offset, output, json)
+    with _quickest_way(model, 1, n):
+        results = model.similar(item, n, **filtering.filters())
+    _emit_list(model, results, filtering.offset, output, json)
 
 
 def export(
@@ -110,6 +117,13 @@ def _load(
     return model
 
 
+def _quickest_way(model: "hushrec.Model", history: int, n: int) -> AbstractContextManager[None]:
+    """One small list from item-to-item weights takes Python less time than starting numba."""
+    steps = history * _STEPS_PER_ITEM + (n + 2) * len(model.catalog)  # at most
+    is_small = type(model) is hushrec.Model and steps <= _INTERPRETED_STEPS
+    return interpreted() if is_small else nullcontext()
+
+
 def _emit_list(
     model: "hushrec.Model",
     results: list["hushrec.Recommendation"],
@@ -135,8 +149,14 @@ def _emit_rows(
     rounded = ((user, item, rank, float(f"{score:.6g}")) for user, item, rank, score in rows)
     if output:
         save_csv(output, LIST_COLUMNS, rounded)
-        (print_json({"output": str(output)}) if json else note(f"Wrote {output}."))
+        if json:
+            print_json({"output": str(output)})
+        else:
+            note(f"Wrote {output}.")
     elif json:
         print_json([dict(zip(LIST_COLUMNS, row, strict=True)) for row in rounded])
+    elif sys.stdout.isatty():
+        shown = ((printable(user), printable(item), *rest) for user, item, *rest in rounded)
+        write_csv(sys.stdout, LIST_COLUMNS, shown)
     else:
         write_csv(sys.stdout, LIST_COLUMNS, rounded)

@@ -96,7 +96,9 @@ class CatalogReading:
     catalog_dates: Annotated[Text, Option(metavar="ORDER", help="As --dates.")] = None
 
     def read_from(self, path: Path) -> "hushrec.Catalog":
-        options = {name.split("_")[1]: value for name, value in vars(self).items() if "_" in name}
+        """An error names this group's options: --catalog-skip where the reader says --skip."""
+        names = (field.name for field in dataclasses.fields(CatalogReading))
+        options = {name.split("_")[1]: getattr(self, name) for name in names}
         try:
             return hushrec.read_catalog(path, **options)
         except InputError as error:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 ONE_PROCESS = "All three nodes ran in this process: that protects the model, not the events file."
 _OUTSIZED_SHOWN = 10
+NewModel = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")]
 Seed = Annotated[int, Option(metavar="N", help="Picks the split, never the noise.")]
 
 
@@ -47,7 +48,7 @@ def inspect(
 @grouped
 def train(
     path: EventsFile,
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    output: NewModel,
     training: Training,
     catalog_file: CatalogFile,
     reading: Reading,
@@ -83,11 +84,7 @@ def train(
 
 
 @grouped
-def refresh(
-    path: ModelFile,
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
-    catalog_file: CatalogFile,
-) -> None:
+def refresh(path: ModelFile, output: NewModel, catalog_file: CatalogFile) -> None:
     """Fit a private model to a changed catalog, at no cost in budget."""
     check_output(output, catalog_file.catalog)
     if (catalog := catalog_file.read()) is None:

@@ -3,21 +3,25 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hushrec.data.catalog import Catalog
+from hushrec.data.catalog import Catalog, check_catalog
 from hushrec.data.events import Events
 from hushrec.data.histories import Histories
-from hushrec.errors import InputError
 
 
 def as_histories(source: object, catalog: Catalog | None) -> Histories:
-    """From `Events`, or from anything that `read_events` takes, with aliases folded."""
-    if not isinstance(catalog, Catalog | None):
-        raise InputError("the catalog must be a Catalog: pass hushrec.read_catalog(...)")
+    """From a caller's events and catalog, with aliases folded."""
+    if catalog is not None:
+        check_catalog(catalog)
+    return as_events(source).histories(catalog)
+
+
+def as_events(source: object) -> Events:
+    """From `Events`, or from anything that `read_events` takes."""
     if isinstance(source, Events):
-        return source.histories(catalog)
+        return source
     from hushrec.data.read_events import read_events  # slow to import, and often not needed
 
-    return read_events(source).histories(catalog)
+    return read_events(source)
 
 
 def over(histories: Histories, ids: list[str]) -> csr_array:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from hushrec.errors import InputError
+
 
 class Item(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """One catalog entry. Everything in it is public."""
@@ -38,7 +40,7 @@ class Catalog:
     @classmethod
     def of_ids(cls, ids: Iterable[str]) -> "Catalog":
         """A catalog that knows its items by id alone."""
-        return cls(map(Item, ids))
+        return cls(map(Item, set(map(str, ids))))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -55,3 +57,14 @@ class Catalog:
     def fold(self, id_: str) -> str:
         """The id of the item that `id_` is an alias of. Any other id stays as it is."""
         return self.ids[self.positions[id_]] if id_ in self.positions else id_
+
+
+def check_catalog(catalog: object) -> None:
+    """For one that a caller made. `read_catalog` refuses the same, and names the line."""
+    if not isinstance(catalog, Catalog):
+        raise InputError("the catalog must be a Catalog: pass hushrec.read_catalog(...)")
+    if not catalog.ids or not all(isinstance(id_, str) for id_ in catalog.positions):
+        raise InputError("the catalog needs at least one item, and text for each id and alias")
+    for position, id_ in enumerate(catalog.ids):
+        if catalog.positions[id_] != position:
+            raise InputError(f"the catalog has {id_!r} twice, as an id or alias; keep one")

@@ -97,11 +97,12 @@ def parse_flag(text: str) -> bool | None:
     return word in _YES if word in _YES + _NO else None
 
 
-def read_flags(table: Table, column: int, rows: Mask, *, empty: bool = False) -> Mask:
-    labels = table.labels(column).renamed(lambda text: plain(clean_id(text)))
-    unknown = labels.apply(lambda text: text not in ("", *_YES, *_NO))
+def read_flags(table: Table, column: int, rows: Mask) -> Mask:
+    """An empty cell, or a dash, is a no. Microsoft Access writes a yes as -1."""
+    labels = table.labels(column).renamed(lambda text: text.removeprefix("-"))
+    unknown = labels.filled() & labels.apply(lambda text: parse_flag(text) is None)
     table.refuse(unknown & rows, column, "is neither yes nor no; write true or false")
-    return labels.apply(lambda text: text in _YES if text else empty)
+    return labels.apply(parse_flag)
 
 
 def split_list(text: str) -> tuple[str, ...]:

@@ -42,7 +42,7 @@ def unpack(table: Table, columns: Sequence[int], rows: Mask) -> Lines:
     for row in np.flatnonzero(rows).tolist():
         try:
             items = [_line(fields) for cell in cells for fields in _items(cell[row])]
-        except (ValueError, TypeError, RecursionError):
+        except (ValueError, TypeError, OverflowError, RecursionError):
             problem = "cannot unpack the order's items; export with one row for each item"
             raise table.error(row, problem) from None
         lines += [(row, *item) for item in items or [("", 1, 0)]]

@@ -17,6 +17,7 @@ from hushrec.data.labels import Codes, Labels
 from hushrec.data.layouts import LAYOUTS
 from hushrec.data.names import expected_names
 from hushrec.data.read_table import Format, read_table
+from hushrec.data.table import tidy
 from hushrec.errors import InputError
 
 
@@ -92,7 +93,7 @@ def _skip_ratings(rows: EventRows, minimum: float | None) -> None:
 
 
 def _skip_users(rows: EventRows, ids: Iterable[str]) -> None:
-    if not (wanted := [clean_id(str(id_).strip()) for id_ in ids]):
+    if not (wanted := [clean_id(tidy(str(id_))) for id_ in ids]):
         return
     present = set(rows.user.values)
     users = {id_ if id_ in present or "@" not in id_ else id_.lower() for id_ in wanted}

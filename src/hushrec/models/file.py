@@ -100,7 +100,9 @@ def decode(data: bytes, source: object) -> Contents:
 
 
 def write(path: str | os.PathLike[str], contents: Contents) -> None:
-    save_bytes(path, encode(contents))
+    if len(data := encode(contents)) > LARGEST_FILE:
+        raise InputError(f"{path}: a model of over 2 GiB could not be opened; train on fewer items")
+    save_bytes(path, data)
 
 
 def read(path: str | os.PathLike[str]) -> Contents:

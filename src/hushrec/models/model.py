@@ -1,6 +1,5 @@
 """A trained model: what `hushrec.train` and `hushrec.load` return."""
 
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
@@ -8,12 +7,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
 
 import numpy as np
 
-from hushrec.data.alignment import as_histories, over
+from hushrec.data.alignment import as_events, over
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
 from hushrec.models import file, scoring
 from hushrec.models.query import Filters, Query
-from hushrec.models.ranking import Shelf, rank
+from hushrec.models.ranking import LARGEST_FACTOR, Shelf, rank
 from hushrec.models.scoring import Floats, Positions, Rows
 from hushrec.progress import track
 
@@ -85,7 +84,7 @@ class Model:
             raise InputError(
                 f"the model has no item {item!r}; check the id, or train with a catalog that has it"
             )
-        if len(related := self.catalog[str(item)].related):
+        if related := self.catalog[str(item)].related:
             filters["pins"] = [*Query(n, **filters).pins, *related]
         return self.recommend([item], n, **filters)
 
@@ -95,7 +94,7 @@ class Model:
         """Every user's list, as a frame of user, item, rank and score."""
         import pandas
 
-        rows = self.list_rows(as_histories(events, self.catalog), Query(n, **filters))
+        rows = self.list_rows(as_events(events).histories(self.catalog), Query(n, **filters))
         return pandas.DataFrame(list(rows), columns=list(LIST_COLUMNS))
 
     def list_rows(
@@ -111,10 +110,9 @@ class Model:
                 allowed[self._shelf.find(histories.declined[row])] = False
             scores, _ = self.for_user(user)._weigh(items[own], interest.data[own])
             chosen, scores = rank(self._shelf, scores, allowed, query)
-            for place, (item, score) in enumerate(
-                zip(chosen.tolist(), scores.tolist(), strict=True)
-            ):
-                yield user, ids[item], query.offset + place + 1, score
+            listed = zip(chosen.tolist(), scores.tolist(), strict=True)
+            for place, (item, score) in enumerate(listed, query.offset + 1):
+                yield user, ids[item], place, score
 
     def _find(self, history: History) -> tuple[Positions, Floats]:
         if isinstance(history, (str, bytes)):
@@ -122,8 +120,8 @@ class Model:
         if not isinstance(history, Mapping):
             seen = self._shelf.find(history)
             return seen, np.ones(len(seen), np.float32)
-        if not all(0 <= weight < math.inf for weight in history.values()):
-            raise InputError("a history's weights are 0 or more; pass dislikes as `exclude`")
+        if not all(0 <= weight <= LARGEST_FACTOR for weight in history.values()):
+            raise InputError("a history's weights are from 0 to 1e12; pass dislikes as `exclude`")
         found = self._shelf.find_weighted(history)
         return np.array(list(found), np.intp), np.array(list(found.values()), np.float32)
 

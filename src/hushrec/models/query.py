@@ -40,9 +40,8 @@ class Query:
         for name, count, least in ("n", self.n, 1), ("offset", self.offset, 0):
             if not isinstance(count, (int, Integral)) or count < least:
                 raise InputError(f"{name} is {count!r}: give a whole number, {least} or more")
-        if str in map(
-            type, (self.exclude, self.categories, self.vendors, self.candidates, self.pins)
-        ):
-            raise InputError('give each filter as a list, such as ["a"]')
+        for names in self.exclude, self.categories, self.vendors, self.candidates, self.pins:
+            if isinstance(names, str):
+                raise InputError('give each filter as a list, such as ["a"]')
         if self.boosts and not all(0 < factor < math.inf for factor in self.boosts.values()):
             raise InputError("a boost is a factor above 0: 2 doubles a score and 0.5 halves it")

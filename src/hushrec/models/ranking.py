@@ -11,6 +11,8 @@ from hushrec.data.catalog import Catalog
 from hushrec.models.query import Query
 from hushrec.models.scoring import Floats, Positions, best
 
+LARGEST_FACTOR = 1e12  # a weight or boost far beyond this would overflow a score
+
 
 class Shelf:
     """A catalog, indexed for filtering."""
@@ -74,7 +76,8 @@ def rank(
     ties, end = shelf.popularity, min(int(query.offset + query.n), len(scores))
     if query.boosts:
         scores, ties = scores.copy(), ties.copy()
-        for position, factor in shelf.find_weighted(query.boosts).items():
+        for position, boost in shelf.find_weighted(query.boosts).items():
+            factor = min(max(boost, 1 / LARGEST_FACTOR), LARGEST_FACTOR)
             scores[position] *= factor if scores[position] > 0 else 1 / factor
             ties[position] *= factor
     chosen = best(scores, ties, allowed, end)

@@ -110,7 +110,7 @@ def _add_pull(
 ) -> float:
     """Add what each history item gives to `item`, and return the total."""
     starts, columns, values = matrix
-    total = 0.0
+    total = np.float64(0)  # a plain 0.0 would become a float32 where this is interpreted
     for entry in range(starts[item], starts[item + 1]):
         place = places[columns[entry]]
         if place:

@@ -43,6 +43,9 @@ class Settings:
     projection: int | None = None  # how many items members are compared on
 
     def for_mode(self, mode: str) -> "Settings":
+        """These settings, once a caller's mistakes in them are ruled out."""
+        if not isinstance(self.base, Model | None):
+            raise InputError("the base must be a Model: pass hushrec.load(...)")
         for option, owner in _OWNERS.items():
             if getattr(self, option) is not None and mode != owner:
                 raise InputError(f"--{option} is for --mode {owner}; drop it, or use that mode")
