@@ -72,8 +72,11 @@ def test_woocommerce(read, pairs, form):
     assert events.skipped == {"status is failed": 1, "returned or refunded": 1}
 
 
-def test_items_packed_in_an_unknown_way_are_refused(refusal):
-    assert "line 2: cannot unpack" in refusal(ORDER + "line_items\n1,completed,7,,2 x Mug\n")
+@pytest.mark.parametrize(
+    "cell", ["2 x Mug", f'"[{{""sku"":""a"",""quantity"":{10**400}}}]"'], ids=["text", "overflow"]
+)
+def test_items_packed_in_an_unknown_way_are_refused(refusal, cell):
+    assert "line 2: cannot unpack" in refusal(ORDER + f"line_items\n1,completed,7,,{cell}\n")
 
 
 def test_a_status_that_could_mean_either_needs_a_weight(read, refusal):
