@@ -222,6 +222,42 @@ def test_nothing_is_kept_unasked_and_patrons_see_nothing_of_each_other(net, page
     assert page.evaluate(STORED) == [[], {}, {}]
 
 
+def test_tabs_lose_nothing_of_each_other_and_an_erasure_reaches_them_all(net, page):
+    first = Person(net, page, answers={"keep": True})
+    first.add("owls-0")
+    second = Person(net, page.context.new_page(), answers=MINE)
+    second.add("ships-0")
+    first.add("owls-1")
+    assert first.ids("c.history") == ["owls-1", "ships-0", "owls-0"]
+    second("c.erase()")
+    eventually(lambda: first("c.history") == [])
+    assert page.evaluate(STORED) == [[], {}, {}]
+
+
+def test_a_mistyped_key_in_an_older_tab_deletes_nothing(net, page):
+    page.add_init_script("BroadcastChannel = undefined")  # as in a tab that slept
+    older = Person(net, page)
+    Person(net, page.context.new_page(), answers=MINE).add("owls-0")
+    older(
+        """{ await import(`${v}/web/member/page.js`);
+          await document.body.appendChild(document.createElement("hushrec-member"))
+            .show({ client: c }) }""",
+        net.url(),
+    )
+    page.get_by_label("A backup's key").fill("mistyped")
+    page.get_by_role("button", name="Restore").click()
+    expect(page.get_by_role("alert")).to_contain_text("32 letters")
+    assert older.arrive().ids("c.history") == ["owls-0"]
+
+
+def test_storage_that_fails_to_read_once_is_not_taken_for_empty(net, page):
+    person = Person(net, page, answers=MINE)
+    person.add("owls-0")
+    person("{ indexedDB.open = () => { delete indexedDB.open; throw new Error('lost') } }")
+    assert person("c.pause(false).catch(error => error.message)") == "lost"
+    assert person.arrive().ids("c.history") == ["owls-0"]
+
+
 def test_global_privacy_control_overrides_an_earlier_yes(net, page):
     person = Person(net, page, answers=MINE)
     page.add_init_script("navigator.globalPrivacyControl = true")

@@ -115,6 +115,7 @@ def test_a_vendor_ranks_for_a_browser_and_holds_its_collection_by_consent(page, 
         const held = [await listed(), (await shop.held()).items, shop.items];
         await shop.erase();
         return [refused, outcomes, own, held, await listed(),
+            await device.endVisit().then(() => shop.items),
             sessionStorage.length + (await indexedDB.databases()).length];"""
     assert opened(page, holder)(body, holder.ticket("ann")) == [
         "forged: this vendor did not issue this ticket",
@@ -122,6 +123,7 @@ def test_a_vendor_ranks_for_a_browser_and_holds_its_collection_by_consent(page, 
         "aaaa",
         ["bbbb", ["b0", "b1"], ["a0", "a1"]],
         "aaaa",
+        [],
         0,
     ]
 

@@ -46,17 +46,23 @@ export class Bundle {
     this.lean = new Float32Array(take(4 * size));
     this.people = unpack(take, size);
     this.text = unpack(take, size);
-    /** @type {Map<string, number>} by id and by alias */
-    this.positions = new Map();
-    this.cards.forEach(({ id, aliases = [] }, position) => {
-      for (const name of [id, ...aliases]) this.positions.set(name, position);
-    });
+    this.positions = positionsOf(this.cards);
   }
 
   /** Whether an item outside the bundle has been hidden or removed. @param {string} id */
   isGone(id) {
     return this.gone.size > 0 && this.gone.has(crc32(id));
   }
+}
+
+/** By id and by alias. @param {Card[]} cards */
+export function positionsOf(cards) {
+  /** @type {Map<string, number>} */
+  const positions = new Map();
+  cards.forEach(({ id, aliases = [] }, position) => {
+    for (const name of [id, ...aliases]) positions.set(name, position);
+  });
+  return positions;
 }
 
 /** @param {Take} take @param {number} size @returns {Matrix} */

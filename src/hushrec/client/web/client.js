@@ -2,17 +2,14 @@
 //
 // Its rule: whether a request is made, its URL and its size never depend on the stored history.
 
+import { Account } from "./account.js";
 import * as backup from "./backup.js";
-import { Bundle } from "./bundle.js";
-import { VerificationError, canVerify, digest, parseJson, toHex } from "./crypto.js";
-import { readPins, verifyStamp } from "./pins.js";
+import * as shares from "./contributing.js";
+import { canVerify, parseJson } from "./crypto.js";
+import { Lists } from "./lists.js";
+import { readPins } from "./pins.js";
 import { emptyProfile, exported, idOf, merge, remember, visited } from "./profile.js";
-import { entry, rank } from "./ranking.js";
-import * as rounds from "./rounds.js";
-import { Shelf } from "./shelf.js";
-import { ProfileStore } from "./storage.js";
-import { readTicket } from "./upload.js";
-import { RequestError, Wire } from "./wire.js";
+import { RequestError, Wire, privacyControl } from "./wire.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./ranking.js").Query} Query */
@@ -37,21 +34,18 @@ export class Client extends EventTarget {
   supported = false;
   #wire;
   #ticket;
+  #account = new Account(() => this.dispatchEvent(new Event("change")));
+  // `connect` sets these three.
   #pins = /** @type {import("./pins.js").Pins} */ ({});
-  #profile = emptyProfile();
-  #serial = 0;
-  /** @type {ProfileStore | undefined} */
-  #store;
-  /** @type {Bundle | undefined} */
-  #bundle;
-  /** @type {Partial<Record<"own" | "common", Shelf>>} */
-  #shelves = {};
+  #lists = /** @type {Lists} */ ({});
+  /** @type {typeof shares | typeof import("./encrypted/member.js")} */
+  #mode = shares;
 
-  /** @param {Options} options */
-  constructor({ site = new URL("..", import.meta.url).href, ticket, onRequest }) {
+  /** Use `connect`. @param {Options} options */
+  constructor({ site, ticket, onRequest }) {
     super();
     this.#ticket = ticket;
-    this.#wire = new Wire(site.replace(/\/+$/, ""), (request) => {
+    this.#wire = new Wire(site, (request) => {
       this.requests = [...this.requests, request].slice(-MOST_REQUESTS);
       onRequest?.(request);
       this.dispatchEvent(new CustomEvent("request", { detail: request }));
@@ -69,32 +63,31 @@ export class Client extends EventTarget {
     const file =
       typeof pins === "string" ? parseJson((await wire.fetch("pins", pins, {})).body) : pins;
     client.#pins = readPins(file, wire.site);
+    client.#lists = new Lists(wire, client.#pins, client.#account);
+    if (client.encrypted) client.#mode = await import("./encrypted/member.js");
     client.supported = await canVerify(client.#pins.site.keys.signing);
     if (client.supported) {
-      const owner = toHex(await digest("account", wire.site, String(account)));
-      client.#store = new ProfileStore(wire.site, owner);
-      client.#profile = await client.#store.load();
+      await client.#account.open(wire.site, account);
       await client.sync().catch(unlessUnreachable);
-      await client.#leaveIfOwed().catch(unlessUnreachable);
+      await client.#leaveIfOwed();
     }
     return client;
   }
 
   get privacyControl() {
-    return Boolean(Reflect.get(navigator, "globalPrivacyControl"));
+    return privacyControl();
   }
 
   get consent() {
-    const { consent } = this.#profile;
-    return { ...consent, contribute: consent.contribute && !this.privacyControl };
+    return this.#account.consent;
   }
 
   get history() {
-    return this.#profile.history.map((item) => ({ ...item, title: this.#title(item) }));
+    return this.#profile.history.map((entry) => this.#titled(entry));
   }
 
   get dismissed() {
-    return this.#profile.dismissed.map((item) => ({ ...item, title: this.#title(item) }));
+    return this.#profile.dismissed.map((entry) => this.#titled(entry));
   }
 
   get paused() {
@@ -119,15 +112,12 @@ export class Client extends EventTarget {
   }
 
   get model() {
-    const bundle = this.#bundle;
-    return bundle
-      ? { serial: this.#serial, items: bundle.cards.length, ...bundle.guarantee }
-      : null;
+    return this.#lists.model;
   }
 
   /** @param {{keep?: boolean, mine?: boolean, contribute?: boolean}} answers */
   async answer(answers) {
-    await this.#update((profile) => {
+    await this.#account.update((profile) => {
       const old = profile.consent;
       const keep = (answers.keep ?? old.keep) === true;
       const mine = keep && (answers.mine ?? old.mine) === true;
@@ -136,7 +126,7 @@ export class Client extends EventTarget {
       profile.consent = { asked: true, keep, mine, contribute };
       if (!keep) Object.assign(profile, { history: [], dismissed: [], met: [] });
     });
-    await this.#leaveIfOwed().catch(unlessUnreachable);
+    await this.#leaveIfOwed();
   }
 
   /** @param {string} item @param {{weight?: number}} options */
@@ -156,7 +146,7 @@ export class Client extends EventTarget {
 
   /** @param {string} item */
   remove(item) {
-    return this.#update((profile) => {
+    return this.#account.update((profile) => {
       profile.history = this.#without(profile.history, item);
       remember(profile, []);
     });
@@ -164,109 +154,67 @@ export class Client extends EventTarget {
 
   /** @param {string} item */
   notInterested(item, on = true) {
-    return this.#update((profile) => {
-      const id = this.#fold(idOf(item));
-      const title = this.#card(id)?.title ?? "";
+    return this.#account.update((profile) => {
+      const id = this.#lists.fold(idOf(item));
+      const title = this.#lists.card(id)?.title ?? "";
       profile.dismissed = this.#without(profile.dismissed, id);
       if (on) keeping(profile).dismissed.unshift({ item: id, title });
     });
   }
 
   pause(on = true) {
-    return this.#update((profile) => (profile.paused = Boolean(on)));
+    return this.#account.update((profile) => (profile.paused = Boolean(on)));
   }
 
   async sync() {
-    if (!this.supported) return;
-    const reply = await this.#wire.send("bundle", "/v1/bundle", { cache: "no-cache" });
-    const newest = Math.max(this.#serial, this.#profile.serial);
-    const serial = await verifyStamp(this.#pins, "bundle", reply, newest);
-    if (serial <= this.#serial) return;
-    [this.#bundle, this.#serial, this.#shelves] = [new Bundle(reply.body), serial, {}];
-    if (serial === this.#profile.serial) this.#adopt(this.#profile);
-    else await this.#update((profile) => (profile.serial = Math.max(serial, profile.serial)));
+    if (this.supported) await this.#lists.sync();
   }
 
   /** @param {Query} query */
   forYou(query = {}) {
-    return this.#list(query, (bundle) =>
-      rank(this.#shelf("own", bundle), this.#interest(), this.#lessDismissed(query), true),
-    );
+    return this.#list(query, (lists) => lists.forYou(query));
   }
 
   /** @param {string} item @param {Query} query */
   similar(item, query = {}) {
-    return this.#list(query, async (bundle) => {
-      const met = await this.#meet(idOf(item));
-      if (!met) return [];
-      const own = { ...this.#lessDismissed(query), pins: [...(query.pins ?? []), ...met.related] };
-      return rank(new Shelf(bundle, [met]), [[met.card.id, 1]], own, false);
-    });
+    return this.#list(query, (lists) => lists.similar(idOf(item), query));
   }
 
   /** @param {Query} query */
   popular(query = {}) {
-    return this.#list(query, (bundle) => {
-      const seen = new Map(this.#profile.history.map(({ item }) => [item, 0]));
-      return rank(this.#shelf("common", bundle), seen, this.#lessDismissed(query), true);
-    });
+    return this.#list(query, (lists) => lists.popular(query));
   }
 
   /** @param {Query} query */
   nonProfiled(query = {}) {
-    return this.#list(query, (bundle) => rank(this.#shelf("common", bundle), [], query, true));
+    return this.#list(query, (lists) => lists.nonProfiled(query));
   }
 
-  /** An empty history is contributed too, so that taking part says nothing about it. */
   async contribute() {
-    await this.#reload();
-    if (!this.#mayContribute()) return "not allowed";
-    if (this.#pins.pair) return this.#exchange(this.#pins.pair);
-    const open = await rounds.openRound(this.#wire, this.#pins);
-    if (!open) return "no round";
-    if (open <= this.contributed) return "already";
-    const notice = await rounds.fetchNotice(this.#wire, this.#pins);
-    const ticket = await this.#newTicket();
-    if (notice.number !== open || readTicket(ticket).round !== open) {
-      throw new Error("the ticket or the notice is not for the open round; try again");
-    }
-    const used = await rounds.isUsed(this.#wire, ticket);
-    // Stored before it is used, so that no failure lets this device take a second ticket.
-    await this.#update((profile) => {
-      if (profile.ticket && profile.ticket !== ticket && readTicket(profile.ticket).round >= open) {
-        throw new Error("this device has used another ticket in this round or a later one");
-      }
-      profile.ticket = ticket;
-    });
-    if (!this.#mayContribute()) return "not allowed";
-    const items = notice.items.map((id) => this.#fold(id)); // the leading site's ids may be aliases
-    const outcome = used
-      ? "already"
-      : await rounds.upload(this.#wire, this.#pins, { ...notice, items }, ticket, this.#interest());
-    await this.#update((profile) => (profile.contributed = open));
-    return outcome;
+    await this.#account.reload();
+    return this.#device.mayContribute() ? this.#mode.contribute(this.#device) : "not allowed";
   }
 
   async withdraw() {
-    await this.#update((profile) => (profile.consent.contribute = false));
+    await this.#account.update((profile) => (profile.consent.contribute = false));
     return this.#takeBack(this.#profile.ticket);
   }
 
   async export() {
-    await this.#reload();
+    await this.#account.reload();
     return exported(this.#profile);
   }
 
   /** @param {string} text */
   import(text) {
-    return this.#update((profile) => merge(keeping(profile), text));
+    return this.#account.update((profile) => merge(keeping(profile), text));
   }
 
   async backUp() {
-    await this.#reload();
+    await this.#account.reload();
     const key = keeping(this.#profile).backupKey || backup.newKey();
     await backup.save(this.#wire, key, this.#profile);
-    await this.#update((profile) => (profile.backupKey = key));
+    await this.#account.update((profile) => (profile.backupKey = key));
     return key;
   }
 
@@ -275,7 +223,7 @@ export class Client extends EventTarget {
     keeping(this.#profile);
     const key = backup.checkedKey(typed);
     const text = await backup.load(this.#wire, key);
-    await this.#update((profile) => {
+    await this.#account.update((profile) => {
       merge(keeping(profile), text);
       profile.backupKey = key;
     });
@@ -283,9 +231,9 @@ export class Client extends EventTarget {
 
   /** The device is wiped first, whatever then becomes of the requests. */
   async erase() {
-    await this.#reload();
+    await this.#account.reload();
     const { ticket, backupKey } = this.#profile;
-    await this.#update((profile) => Object.assign(profile, emptyProfile()));
+    await this.#account.update((profile) => Object.assign(profile, emptyProfile()));
     this.requests = [];
     try {
       await Promise.all([
@@ -300,9 +248,8 @@ export class Client extends EventTarget {
   }
 
   async signOut() {
-    await this.#store?.endVisit();
-    [this.#store, this.requests] = [undefined, []];
-    this.#adopt(emptyProfile());
+    this.requests = [];
+    await this.#account.signOut();
   }
 
   /**
@@ -311,169 +258,73 @@ export class Client extends EventTarget {
    */
   async #record(items, meet, earlier) {
     const recording = (/** @type {Profile} */ profile) => profile.consent.keep && !profile.paused;
-    await this.#reload();
+    await this.#account.reload();
     if (!recording(this.#profile)) return;
     /** @type {(import("./bundle.js").Met | void)[]} */
     const met = [];
     for (const { item } of meet ? items : [])
-      met.push(await this.#meet(item).catch(unlessUnreachable));
+      met.push(await this.#lists.meet(item).catch(unlessUnreachable));
     const named = items.map((visit, k) => {
-      const card = met[k]?.card ?? this.#card(visit.item);
+      const card = met[k]?.card ?? this.#lists.card(visit.item);
       return { ...visit, item: card?.id ?? visit.item, title: card?.title ?? visit.title };
     });
-    await this.#update((profile) => {
+    const neighbours = met.flatMap((item) => item ?? []);
+    await this.#account.update((profile) => {
       if (!recording(profile)) return;
       profile.history = earlier(profile);
-      remember(
-        profile,
-        named,
-        met.flatMap((item) => item ?? []),
-      );
+      remember(profile, named, neighbours);
     });
   }
 
-  /** @param {string} item @returns {Promise<import("./bundle.js").Met | undefined>} */
-  async #meet(item) {
-    const newest = this.#serial;
-    const reply = await this.#wire.send(
-      "neighbours",
-      `/v1/neighbours?${new URLSearchParams({ item })}`,
-    );
-    await verifyStamp(this.#pins, "neighbours", reply, newest);
-    const file = parseJson(reply.body);
-    if (file.asked !== item) throw new VerificationError("the site sent another item's neighbours");
-    return file.item;
+  /** @param {Query} query @param {(lists: Lists) => Entry[] | Promise<Entry[]>} ranked */
+  async #list(query, ranked) {
+    if (!this.model) await this.sync();
+    return this.model ? ranked(this.#lists) : this.#lists.popularAtSite(query);
   }
 
-  /** @param {Query} query @param {(bundle: Bundle) => Entry[] | Promise<Entry[]>} ranked */
-  async #list({ n = 10, offset = 0, categories = [] }, ranked) {
-    if (!this.#bundle) await this.sync();
-    if (this.#bundle) return ranked(this.#bundle);
-    const terms = [
-      ["n", `${n}`],
-      ["offset", `${offset}`],
-      ...categories.map((c) => ["category", c]),
-    ];
-    /** @type {{items: {item: string, title: string, link: string}[]}} */
-    const { items } = await this.#wire.call("popular", `/v1/popular?${new URLSearchParams(terms)}`);
-    return items.map(({ item, title, link }) =>
-      entry({ id: item, title, link }, 0, { source: "popular", because: [] }),
-    );
-  }
-
-  /** @param {"own" | "common"} whose @param {Bundle} bundle */
-  #shelf(whose, bundle) {
-    if (whose === "common") return (this.#shelves.common ??= new Shelf(bundle, []));
-    if (!this.#shelves.own) {
-      const shelf = (this.#shelves.own = new Shelf(bundle, this.#profile.met));
-      shelf.votes = shelf.findWeighted(this.#profile.member?.answer?.votes ?? []);
-    }
-    return this.#shelves.own;
-  }
-
-  /** @param {import("./pins.js").Pair} pair */
-  async #exchange(pair) {
-    const { exchange, newMember } = await import("./encrypted/member.js");
-    const [ticket, fresh] = [this.#profile.ticket || (await this.#newTicket()), await newMember()];
-    // The key is stored before anything is sealed to it, and the ticket so that it can withdraw.
-    await this.#update((profile) => {
-      if (profile.consent.contribute) Object.assign(profile, { ticket }).member ??= fresh;
-    });
-    const [before, interest] = [this.#profile.member, this.#interest()];
-    if (!before) return "not allowed";
-    const weight = (/** @type {string} */ id) => interest.get(this.#fold(id)) ?? 0;
-    const member = await exchange(this.#wire, pair, ticket, before, weight);
-    await this.#update((profile) => void (profile.member &&= member));
-    if (this.#store && !this.#profile.member) await this.#takeBack(ticket); // withdrawn meanwhile
-    return member.uploaded === before.uploaded ? "already" : "counted";
-  }
-
-  /** A profile lasts at the servers, so it is erased once it is no longer wanted there. */
+  /** An encrypted profile lasts at the servers, so it is erased once it is not wanted there. */
   async #leaveIfOwed() {
-    if (this.#profile.member && !this.consent.contribute) await this.#takeBack(this.#profile.ticket);
+    const { member, ticket } = this.#profile;
+    if (member && !this.consent.contribute) await this.#takeBack(ticket).catch(unlessUnreachable);
   }
 
-  #interest() {
-    /** @type {Map<string, number>} */
-    const interest = new Map();
-    for (const { item, weight } of this.#profile.history) {
-      const id = this.#fold(item);
-      interest.set(id, Math.max(weight, interest.get(id) ?? 0));
-    }
-    return interest;
+  /** @param {string} last the last ticket that was used */
+  async #takeBack(last) {
+    return Boolean(last || this.#ticket) && this.#mode.takeBack(this.#device, last);
   }
 
-  /** @param {Query} query @returns {Query} */
-  #lessDismissed(query) {
-    const dismissed = this.#profile.dismissed.map(({ item }) => item);
-    return { ...query, exclude: dismissed.concat(query.exclude ?? []) };
-  }
-
-  #mayContribute() {
-    return this.consent.contribute && !this.paused && Boolean(this.#ticket);
+  /** @returns {import("./contributing.js").Device} */
+  get #device() {
+    return {
+      wire: this.#wire,
+      pins: this.#pins,
+      account: this.#account,
+      lists: this.#lists,
+      newTicket: () => this.#newTicket(),
+      mayContribute: () => this.consent.contribute && !this.paused && Boolean(this.#ticket),
+    };
   }
 
   async #newTicket() {
-    if (typeof this.#ticket !== "string") return String(await this.#ticket?.());
+    if (!this.#ticket) return "";
+    if (typeof this.#ticket !== "string") return String(await this.#ticket());
     const { body } = await this.#wire.fetch("ticket", this.#ticket, { method: "POST" });
     return String(parseJson(body).ticket);
   }
 
-  /**
-   * The account's upload may be from another device, so a ticket is asked for.
-   * @param {string} last
-   */
-  async #takeBack(last) {
-    if (!last && !this.#ticket) return false;
-    if (this.#pins.pair) {
-      const tickets = [last || (await this.#newTicket())];
-      await this.#wire.send("withdrawal", "/v1/withdrawals", { json: { tickets } });
-      await this.#update((profile) => Object.assign(profile, { member: undefined, ticket: "" }));
-      return true;
-    }
-    const open = await rounds.openRound(this.#wire, this.#pins);
-    if (last && readTicket(last).round === open) return rounds.withdraw(this.#wire, last);
-    return open && this.#ticket ? rounds.withdraw(this.#wire, await this.#newTicket()) : false;
-  }
-
-  /** @param {string} id */
-  #card(id) {
-    return this.#bundle && this.#shelf("own", this.#bundle).card(id);
-  }
-
-  /** @param {string} id */
-  #fold(id) {
-    return this.#card(id)?.id ?? id;
-  }
-
   /** @template {{item: string}} T @param {T[]} entries @param {string} item */
   #without(entries, item) {
-    const id = this.#fold(idOf(item));
-    return entries.filter((other) => this.#fold(other.item) !== id);
+    const id = this.#lists.fold(idOf(item));
+    return entries.filter((other) => this.#lists.fold(other.item) !== id);
   }
 
-  /** @param {{item: string, title: string}} entry */
-  #title({ item, title }) {
-    return this.#card(item)?.title || title || item;
+  /** @template {{item: string, title: string}} T @param {T} entry */
+  #titled(entry) {
+    return { ...entry, title: this.#lists.card(entry.item)?.title || entry.title || entry.item };
   }
 
-  /** Another tab may have changed the profile, or the browser wiped it. */
-  async #reload() {
-    if (this.#store) [this.#profile, this.#shelves.own] = [await this.#store.load(), undefined];
-  }
-
-  /** @param {(profile: Profile) => void} change */
-  async #update(change) {
-    const store = this.#store;
-    const profile = await store?.update(change);
-    if (profile && this.#store) this.#adopt(profile);
-    else await store?.endVisit(); // the person signed out meanwhile
-  }
-
-  /** @param {Profile} profile */
-  #adopt(profile) {
-    [this.#profile, this.#shelves.own] = [profile, undefined];
-    this.dispatchEvent(new Event("change"));
+  get #profile() {
+    return this.#account.profile;
   }
 }
 

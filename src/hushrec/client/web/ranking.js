@@ -28,7 +28,7 @@
  */
 
 const SOURCES = /** @type {const} */ (["people", "text"]);
-const MOST_CAUSES = 3;
+export const MOST_CAUSES = 3;
 const AGAINST_TEXT = 0.03; // as in hushrec.modes.encrypted.answered
 
 /**
@@ -82,7 +82,13 @@ export function entry(card, score, reason) {
 }
 
 /** @param {import("./bundle.js").Card} card */
-const named = ({ id, title }) => ({ item: id, title: title || id });
+export const named = ({ id, title }) => ({ item: id, title: title || id });
+
+/** @param {Query} query @param {string[]} ids @returns {Query} */
+export const excluding = (query, ids) => ({
+  ...query,
+  exclude: ids.concat(checked(query).exclude ?? []),
+});
 
 /** @param {string} link */
 function webLink(link) {

@@ -1,6 +1,6 @@
 // Where a profile is kept: in IndexedDB on the person's own device, and else for this tab's visit.
 
-import { emptyProfile } from "./profile.js";
+import { emptyProfile, exported, merge, remember } from "./profile.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
@@ -18,39 +18,57 @@ export class ProfileStore {
     this.#name = `hushrec ${owner}`;
   }
 
-  /** @returns {Promise<Profile>} */
-  async load() {
-    if (this.#unsaved) return structuredClone(this.#unsaved);
-    const visit = await this.#visit().catch(() => undefined);
-    return (await this.#lasting().catch(() => undefined)) ?? visit ?? emptyProfile();
+  load() {
+    return this.#alone(() => this.#read());
   }
 
-  /**
-   * Read, change and write, with this account's other tabs waiting.
-   * @param {(profile: Profile) => void} change
-   */
-  async update(change) {
-    const run = async () => {
-      const profile = await this.load();
+  /** @param {(profile: Profile) => void} change */
+  update(change) {
+    return this.#alone(async () => {
+      const profile = await this.#read();
       change(profile);
-      this.#unsaved = await this.#save(profile).then(
-        () => undefined,
-        () => profile,
-      );
-      return profile;
-    };
-    let locked = false;
-    try {
-      return await navigator.locks.request(this.#name, () => ((locked = true), run()));
-    } catch (error) {
-      if (locked) throw error;
-      return run(); // a browser that blocks storage also blocks locks
-    }
+      return this.#keep(profile);
+    });
   }
 
   async endVisit() {
     this.#unsaved = undefined;
     await this.#clearVisit().catch(() => {});
+  }
+
+  /** With this account's other tabs waiting. @param {() => Promise<Profile>} work */
+  async #alone(work) {
+    let locked = false;
+    try {
+      return await navigator.locks.request(this.#name, () => ((locked = true), work()));
+    } catch (error) {
+      if (locked) throw error;
+      return work(); // a browser that blocks storage also blocks locks
+    }
+  }
+
+  /**
+   * A database that cannot be read is an error: taken for empty, it would be written over.
+   * @returns {Promise<Profile>}
+   */
+  async #read() {
+    if (this.#unsaved) return structuredClone(this.#unsaved);
+    const visit = await this.#visit().catch(() => undefined);
+    const exists = await this.#exists().catch(() => false);
+    const lasting = exists && (await this.#transact("readonly", (store) => store.get(STORE)));
+    if (!lasting || !visit) return lasting || visit || emptyProfile();
+    merge(lasting, exported(visit)); // another tab has since said that the device is theirs
+    remember(lasting, [], visit.met);
+    return this.#keep(lasting);
+  }
+
+  /** @param {Profile} profile */
+  async #keep(profile) {
+    this.#unsaved = await this.#save(profile).then(
+      () => undefined,
+      () => profile,
+    );
+    return profile;
   }
 
   /** @param {Profile} profile */
@@ -74,10 +92,6 @@ export class ProfileStore {
 
   async #clearVisit() {
     sessionStorage.removeItem(this.#tab);
-  }
-
-  async #lasting() {
-    if (await this.#exists()) return this.#transact("readonly", (store) => store.get(STORE));
   }
 
   /** Opening a database would create it, before the person has agreed. */

@@ -6,72 +6,52 @@
  * - Under Global Privacy Control it grants no sharing, and withdraws any that was granted.
  */
 
-import { VerificationError, digest, randomBytes, sha256, toBase64, toHex, utf8 } from "./crypto.js";
-import { decoded, verifyCheckpoint, verifyIncluded } from "./member/ledger.js";
+import { randomBytes, toBase64, toHex } from "./crypto.js";
+import { verifiedUses, verifyLogged } from "./member/log.js";
 import { Pocket } from "./member/pocket.js";
 import { verifyCoupon, verifyReceipt } from "./member/signed.js";
+import { RefusedError, Wire, privacyControl } from "./wire.js";
 
 /**
- * @typedef {import("./member/signed.js").Signed} Signed
- * @typedef {import("./member/signed.js").Receipt} Receipt
- * @typedef {import("./member/signed.js").Coupon & {signed: Signed}} HeldCoupon
- * @typedef {"personal" | "pool" | "collect" | "loyalty" | "neighbours"} Purpose
- * @typedef {Partial<Record<Purpose, boolean>>} Consents
- * @typedef {{name: string, keys: {signing: string}}} Party
- * @typedef {{receipt: Receipt, signed: Signed, ruling?: string}} KeptList
+ * @typedef {import("./member/forms.js").Purpose} Purpose
+ * @typedef {import("./member/forms.js").Consents} Consents
+ * @typedef {import("./member/forms.js").Party} Party
+ * @typedef {import("./member/forms.js").KeptList} KeptList
+ * @typedef {import("./member/forms.js").Profile} Profile
  * @typedef {{item: string, link: string, title: string, because: string[]}} Entry
- * @typedef {{position: number, who: string, why: string, cluster?: string}} Use
- * @typedef {{id: number, item: string, kind: string, time: number, source: string}} KeptEvent
  * @typedef {{added: number, skipped: Record<string, number>}} Added
- *
- * @typedef {object} Profile
- * @property {Consents} consents
- * @property {KeptEvent[]} events
- * @property {number} points
- * @property {Signed[]} coupons
  */
 
 /** @type {Purpose[]} */
 const SHARING = ["pool", "collect", "loyalty", "neighbours"];
 const LISTS_KEPT = 20;
+const NO_MEMBER = "no member has this token";
 const nonce = () => toHex(randomBytes(16));
 const newToken = () =>
   toBase64(randomBytes(32)).replaceAll("+", "-").replaceAll("/", "_").slice(0, -1);
 
-/** The site answered, and said no. */
-export class RefusedError extends Error {
-  name = "RefusedError";
-  /** @param {string} message @param {number} status */
-  constructor(message, status) {
-    super(message);
-    this.status = status;
-  }
-}
-
 export class Visitor {
-  #site;
-  #key;
-  #log;
+  #wire;
+  #pins;
   #pocket;
   #newToken = newToken(); // chosen here, so that `join` can be repeated if its reply is lost
 
   /**
    * @param {{site?: string, pins: Party, account?: string}} options `pins` is the site's
-   *   party.json. `account` is who is signed in to the host: it keeps storage apart, and is not sent.
+   *   party.json. `account` is who is signed in: it keeps storage apart, and is not sent.
    */
-  static async open({ site = new URL("..", import.meta.url).href, pins, account = "" }) {
-    const visitor = new Visitor(site.replace(/\/$/, ""), pins, account);
+  static async open({ site, pins, account = "" }) {
+    const visitor = new Visitor(new Wire(site), pins, account);
     await visitor.#honourPrivacyControl();
     return visitor;
   }
 
-  /** Use `open`. @param {string} site @param {Party} pins @param {string} account */
-  constructor(site, pins, account) {
+  /** Use `open`. @param {Wire} wire @param {Party} pins @param {string} account */
+  constructor(wire, pins, account) {
     if (!pins?.keys?.signing) throw new Error("give `pins` the site's party.json, parsed");
-    this.#site = site;
-    this.#key = pins.keys.signing;
-    this.#log = `hushrec/${pins.name}`;
-    this.#pocket = new Pocket(site, account);
+    this.#wire = wire;
+    this.#pins = pins;
+    this.#pocket = new Pocket(wire.site, account);
   }
 
   /** The member's only way in. */
@@ -94,13 +74,12 @@ export class Visitor {
 
   /** @param {Partial<import("./member/pocket.js").Settings>} settings */
   set(settings) {
-    Object.assign(this.#pocket.kept.settings, settings);
-    this.#pocket.save();
+    this.#pocket.change((kept) => Object.assign(kept.settings, settings));
   }
 
   /** @param {Purpose} purpose */
   mayGrant(purpose) {
-    return !(SHARING.includes(purpose) && Reflect.get(navigator, "globalPrivacyControl"));
+    return !(SHARING.includes(purpose) && privacyControl());
   }
 
   /**
@@ -114,33 +93,23 @@ export class Visitor {
     const wish = { company, category, basket: unprofiled ? [] : [...basket], n, nonce: nonce() };
     const path = this.isMember && !unprofiled ? "/me/lists" : "/lists";
     const served = await this.#call("POST", path, wish);
-    const receipt = await verifyReceipt(this.#key, served.receipt, wish);
-    const { kept } = this.#pocket;
-    const lists = [{ receipt, signed: served.receipt }, ...kept.lists];
-    kept.lists = lists.filter((list, age) => age < LISTS_KEPT || "ruling" in list);
-    this.#pocket.save();
+    const receipt = await verifyReceipt(this.#pins.keys.signing, served.receipt, wish);
+    const list = { receipt, signed: served.receipt };
+    this.#pocket.change((kept) => {
+      kept.lists = [list, ...kept.lists].filter((one, age) => age < LISTS_KEPT || "ruling" in one);
+    });
     const items = receipt.items.map((item, place) => ({
       item,
       link: receipt.links[place],
       title: String(served.titles[place] ?? ""),
       because: served.because[place] ?? [],
     }));
-    return { ...lists[0], items };
+    return { ...list, items };
   }
 
-  /** Returns the checkpoint under which the list's entry is in the ledger. @param {KeptList} list */
-  async verifyLogged({ receipt: { position }, signed }) {
-    const checkpoint = await this.#checkpoint(await this.#text("GET", "/ledger/checkpoint"));
-    const [entry = ""] = await this.#call("GET", `/ledger/entries?start=${position}&count=1`);
-    const proof = await this.#call(
-      "GET",
-      `/ledger/inclusion?index=${position}&size=${checkpoint.size}`,
-    );
-    const fields = await verifyIncluded(entry, position, proof, checkpoint);
-    if (fields.receipt !== toHex(await sha256(utf8(signed.body)))) {
-      throw new VerificationError("the ledger's entry is for another list");
-    }
-    return checkpoint;
+  /** @param {KeptList} list */
+  verifyLogged(list) {
+    return verifyLogged(this.#pins, (path) => this.#text("GET", path), list);
   }
 
   /**
@@ -151,9 +120,10 @@ export class Visitor {
    */
   async claim({ signed }, reason) {
     const { ruling } = await this.#call("POST", "/claims", { receipt: signed, reason });
-    const kept = this.#pocket.kept.lists.find((list) => list.signed.body === signed.body);
-    if (kept) kept.ruling = ruling;
-    this.#pocket.save();
+    this.#pocket.change(({ lists }) => {
+      const disputed = lists.find((list) => list.signed.body === signed.body);
+      if (disputed) disputed.ruling = ruling;
+    });
     return ruling;
   }
 
@@ -246,30 +216,16 @@ export class Visitor {
   /** If the reply is lost, the coupon is in the profile. @param {string} company @param {string} offer */
   async redeem(company, offer) {
     const signed = await this.#call("POST", "/me/coupons", { company, offer, request: nonce() });
-    return verifyCoupon(this.#key, signed);
+    return verifyCoupon(this.#pins.keys.signing, signed);
   }
 
   /** @param {Profile} profile */
   coupons({ coupons }) {
-    return Promise.all(coupons.map((signed) => verifyCoupon(this.#key, signed)));
+    return Promise.all(coupons.map((signed) => verifyCoupon(this.#pins.keys.signing, signed)));
   }
 
-  /** Each use of the member's data, once its proof holds. @returns {AsyncGenerator<Use>} */
-  async *uses() {
-    for (let start = 0, end = Infinity; start < end;) {
-      const page = await this.#call("GET", `/me/uses?start=${start}`);
-      const checkpoint = await this.#checkpoint(page.checkpoint);
-      end = Math.min(end, checkpoint.size); // reading the log adds to it
-      for (const { entry, position, proof, who, salt } of page.uses) {
-        const { commitment, ...fields } = await verifyIncluded(entry, position, proof, checkpoint);
-        const opened = await digest("hushrec use 1", decoded(salt), decoded(page.member), who);
-        if (fields.what !== "access" && commitment !== toHex(opened)) {
-          throw new VerificationError("an entry is not about this member");
-        }
-        yield /** @type {Use} */ ({ position, who, ...fields });
-      }
-      start = page.uses.length ? Math.max(start, page.uses.at(-1).position) + 1 : end;
-    }
+  uses() {
+    return verifiedUses(this.#pins, (path) => this.#text("GET", path));
   }
 
   /**
@@ -297,8 +253,7 @@ export class Visitor {
 
   /** @param {string} token */
   #become(token) {
-    this.#pocket.kept.token = token;
-    this.#pocket.save();
+    this.#pocket.change((kept) => (kept.token = token));
   }
 
   /** @param {Consents} consents */
@@ -316,37 +271,23 @@ export class Visitor {
     if (given.length) await this.consent(Object.fromEntries(given.map((name) => [name, false])));
   }
 
-  /** @param {string} note */
-  #checkpoint(note) {
-    return verifyCheckpoint(note, this.#log, this.#key);
-  }
-
   /** @param {string} method @param {string} path @param {object} [body] */
   async #call(method, path, body) {
     return JSON.parse(await this.#text(method, path, body));
   }
 
   /**
-   * Only the member's own routes get the token, and no route gets a cookie.
-   * @param {string} method @param {string} path @param {object} [body] @param {string} token
+   * Only the member's own routes get the token.
+   * @param {string} method @param {string} path @param {object} [json] @param {string} token
    */
-  async #text(method, path, body, token = path.startsWith("/me") ? this.token : "") {
-    const reply = await fetch(`${this.#site}/v1${path}`, {
-      method,
-      body: body && JSON.stringify(body),
-      headers: token ? { Authorization: `Bearer ${token}` } : {},
-      credentials: "omit",
-      redirect: "error",
-      referrerPolicy: "no-referrer",
-    }).catch(() => {
-      throw new Error(`${this.#site} cannot be reached; try again`);
-    });
-    if (reply.ok) return reply.text();
-    const { error = `the site answered ${reply.status}` } = await reply.json().catch(() => ({}));
-    if (reply.status === 403 && error.startsWith("no member has this token")) {
+  async #text(method, path, json, token = path.startsWith("/me") ? this.token : "") {
+    try {
+      const { body } = await this.#wire.send("consent", `/v1${path}`, { method, json, token });
+      return new TextDecoder().decode(body);
+    } catch (error) {
+      if (!(error instanceof RefusedError && error.message.startsWith(NO_MEMBER))) throw error;
       if (token === this.token) this.forget(); // erased from another device
       throw new RefusedError("no member has this key: it is mistyped, or they were erased", 403);
     }
-    throw new RefusedError(error, reply.status);
   }
 }

@@ -13,28 +13,51 @@ import { parseJson, utf8 } from "./crypto.js";
  * @property {{node: string, size: number}[]} [parts]
  */
 
+export const privacyControl = () => Boolean(Reflect.get(navigator, "globalPrivacyControl"));
+
 /** The site could not be reached, or refused. */
 export class RequestError extends Error {
   name = "RequestError";
 }
 
+/** The site answered, and said no. */
+export class RefusedError extends RequestError {
+  name = "RefusedError";
+  /** @param {string} message @param {number} status */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
 export class Wire {
-  /** @param {string} site @param {(request: Sent) => void} report */
-  constructor(site, report) {
-    this.site = site;
+  /**
+   * @param {string} site by default, where this script came from
+   * @param {(request: Sent) => void} report
+   */
+  constructor(site = new URL("..", import.meta.url).href, report = () => {}) {
+    this.site = site.replace(/\/+$/, "");
     this.report = report;
   }
 
   /**
-   * To the site, without cookies or a referrer. A body makes it a POST.
+   * To the site, without cookies or a referrer.
    * @param {string} purpose @param {string} path
-   * @param {{json?: object, cache?: RequestCache, parts?: Sent["parts"]}} options
+   * @param {{json?: object, method?: string, token?: string, cache?: RequestCache,
+   *   parts?: Sent["parts"]}} options
    */
-  send(purpose, path, { json, cache = "no-store", parts } = {}) {
-    const post = json ? { method: "POST", body: utf8(JSON.stringify(json)) } : {};
+  send(purpose, path, { json, method = json ? "POST" : "GET", token, cache, parts } = {}) {
     /** @type {RequestInit} */
-    const anonymous = { credentials: "omit", referrerPolicy: "no-referrer", redirect: "error" };
-    return this.fetch(purpose, this.site + path, { ...post, ...anonymous, cache }, parts);
+    const options = {
+      method,
+      body: json && utf8(JSON.stringify(json)),
+      headers: token ? { Authorization: `Bearer ${token}` } : {},
+      cache: cache ?? "no-store",
+      credentials: "omit",
+      referrerPolicy: "no-referrer",
+      redirect: "error",
+    };
+    return this.fetch(purpose, this.site + path, options, parts);
   }
 
   /** @param {Parameters<Wire["send"]>} request */
@@ -60,7 +83,8 @@ export class Wire {
     } finally {
       this.report({ ...sent, status: reply?.status ?? 0, received: body.length });
     }
-    if (!reply.ok) throw new RequestError(reason(body) ?? `the site answered ${reply.status}`);
+    const { ok, status } = reply;
+    if (!ok) throw new RefusedError(reason(body) ?? `the site answered ${status}`, status);
     return { body, stamp: reply.headers.get("Hushrec-Stamp") ?? "" };
   }
 }

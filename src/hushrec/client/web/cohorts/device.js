@@ -7,6 +7,7 @@
  */
 
 import { readPins, verifyStamp } from "../pins.js";
+import { excluding } from "../ranking.js";
 import { Wire } from "../wire.js";
 import { readModel } from "./file.js";
 import { Listing } from "./listing.js";
@@ -40,8 +41,8 @@ export class CohortDevice {
    * @param {{site?: string, pins: object, visitor?: import("../visitor.js").Visitor}} options
    *   `pins` is the site's party.json.
    */
-  constructor({ site = new URL("../..", import.meta.url).href, pins, visitor }) {
-    this.#wire = new Wire(site.replace(/\/$/, ""), () => {});
+  constructor({ site, pins, visitor }) {
+    this.#wire = new Wire(site);
     this.#pins = readPins(pins, this.#wire.site);
     this.#visitor = visitor;
   }
@@ -75,9 +76,7 @@ export class CohortDevice {
     const met = this.#met;
     const usable = met && isFresh(met.at) && met.token === this.#visitor?.token;
     const { listing, mix, own, declined } = usable ? met : await this.#round();
-    const { exclude = [] } = query;
-    const less = Array.isArray(exclude) ? [...exclude, ...declined] : exclude; // `rank` refuses it
-    return listing.list(own, () => mix, { ...query, exclude: less });
+    return listing.list(own, () => mix, excluding(query, declined));
   }
 
   /**
@@ -107,17 +106,10 @@ export class CohortDevice {
     const reply = await this.#wire.send("the cohorts", "/v1/model", { cache: "no-cache" });
     const held = this.#held;
     if (held && held.stamp === reply.stamp) return Object.assign(held, { at: Date.now() });
-    const serial = await verifyStamp(
-      this.#pins,
-      "model",
-      reply,
-      held?.serial ?? 0,
-    );
+    const serial = await verifyStamp(this.#pins, "model", reply, held?.serial ?? 0);
     const contents = readModel(reply.body);
-    const [listing, tree] = [
-      new Listing(contents),
-      new Tree(contents.cohorts, contents.cards.length),
-    ];
+    const listing = new Listing(contents);
+    const tree = new Tree(contents.cohorts, contents.cards.length);
     return (this.#held = { listing, tree, stamp: reply.stamp, serial, at: Date.now() });
   }
 

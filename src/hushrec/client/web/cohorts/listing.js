@@ -1,6 +1,7 @@
 // From a mix of cohorts or neighbours to a list, as in hushrec.modes.cohorts.models.
 
-import { rank } from "../ranking.js";
+import { positionsOf } from "../bundle.js";
+import { MOST_CAUSES, named, rank } from "../ranking.js";
 import { Shelf } from "../shelf.js";
 import { eachInRow } from "./file.js";
 
@@ -11,8 +12,6 @@ import { eachInRow } from "./file.js";
  * @property {(history: Iterable<[number, number]>) => Float64Array} weigh linear in the history
  */
 
-const MOST_CAUSES = 3;
-
 /** A shelf whose weights from people are a list's votes, so that `rank` filters and orders them. */
 export class Listing extends Shelf {
   #topShare;
@@ -22,10 +21,7 @@ export class Listing extends Shelf {
 
   /** @param {import("./file.js").Contents} contents */
   constructor({ cards, popularity, text }) {
-    const positions = new Map(cards.map(({ id }, position) => [id, position]));
-    cards.forEach(({ aliases = [] }, position) =>
-      aliases.forEach((id) => positions.set(id, position)),
-    );
+    const positions = positionsOf(cards);
     super(/** @type {any} */ ({ cards, popularity, text, positions, lean: [] }), []);
     const total = popularity.reduce((a, b) => a + b, 0);
     this.#topShare = popularity.reduce((a, b) => Math.max(a, b), 0) / Math.max(total, 1e-9);
@@ -43,8 +39,7 @@ export class Listing extends Shelf {
     const voted = entries.filter(({ source }) => source === "people");
     const chosen = voted.map(({ item }) => this.position(item) ?? -1);
     causes(mix, interest, chosen).forEach((found, place) => {
-      const cards = found.map((k) => this.cards[k]);
-      voted[place].because = cards.map(({ id, title }) => ({ item: id, title: title || id }));
+      voted[place].because = found.map((k) => named(this.cards[k]));
     });
     return entries;
   }

@@ -50,7 +50,7 @@ async function once(control, task, failed) {
  * @param {Attributes} attributes
  */
 export function button(text, task, attributes = {}) {
-  const element = h("button", { type: "button", "data-place": text, ...attributes }, text);
+  const element = h("button", { type: "button", "data-key": text, ...attributes }, text);
   element.addEventListener("click", () => once(element, task, announceFailure));
   return element;
 }

@@ -1,6 +1,7 @@
 // What the views display things with.
 
-import { element as h, fill } from "../dom.js";
+import { element as h } from "../dom.js";
+import { keepingFocus } from "../focus.js";
 import { reason } from "./format.js";
 
 /** @typedef {import("../dom.js").Child} Child */
@@ -60,7 +61,6 @@ export function table(headings, rows, ...otherwise) {
 
 /**
  * A part of a view that loads by itself, so that one slow or failing call leaves the rest standing.
- * Reloading keeps the keyboard's place: on the control with the same `data-place`, if there is one.
  * @param {(reload: () => Promise<void>) => Promise<Child[]>} load
  */
 export function live(load) {
@@ -72,14 +72,8 @@ export function live(load) {
     element.setAttribute("aria-busy", "true");
     const children = await load(reload).catch((error) => [problem(error)]);
     if (turn !== turns) return;
-    const focused = element.contains(document.activeElement) ? document.activeElement : null;
-    fill(element, ...children).removeAttribute("aria-busy");
-    if (!focused) return;
-    const place = focused.getAttribute("data-place");
-    const successor = [...element.querySelectorAll("button")].find(
-      (control) => control.dataset.place === place && !control.disabled,
-    );
-    (successor ?? element).focus({ preventScroll: true });
+    keepingFocus(element, children, element);
+    element.removeAttribute("aria-busy");
   }
 
   reload();

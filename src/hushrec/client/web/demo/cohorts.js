@@ -1,7 +1,7 @@
 /** The shop's visitor in the cohorts mode: a consent site's, whose lists are made here. */
 
 import { CohortDevice } from "../cohorts/device.js";
-import { RefusedError } from "../visitor.js";
+import { RefusedError } from "../wire.js";
 import { openVisitor } from "./consent.js";
 
 const BY_COHORTS = "Ranked in this browser, from the averages of groups of 20 or more.";

@@ -22,9 +22,9 @@ export async function openVisitor({ company, pins, customer }, picked) {
   const basket = new Set(picked); // a guest's picks, which last as long as the page
   const full = (/** @type {string} */ id) => `${company}/${id}`;
   const own = (/** @type {string} */ id) => id.slice(company.length + 1);
-  /** @type {import("../visitor.js").KeptEvent[]} */
+  /** @type {import("../member/forms.js").KeptEvent[]} */
   let likes = [];
-  /** @type {import("../visitor.js").Profile | null} */
+  /** @type {import("../member/forms.js").Profile | null} */
   let profile = null;
 
   /** @type {import("./page.js").Reader} */

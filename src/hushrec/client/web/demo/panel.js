@@ -1,7 +1,7 @@
 /** The panel: what left this browser, and what each server has. */
 
 import { element } from "../dom.js";
-import { counted } from "../member/dom.js";
+import { counted } from "../member/parts.js";
 import { byId } from "./page.js";
 import { filesLoaded, sent, unrecordedFetch, wire } from "./wire.js";
 

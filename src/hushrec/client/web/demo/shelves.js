@@ -1,7 +1,7 @@
 /** The books on the page: one shelf at a time, and the list. */
 
 import { element } from "../dom.js";
-import { keepingFocus } from "../member/dom.js";
+import { keepingFocus } from "../focus.js";
 import { cover } from "./covers.js";
 import { byId } from "./page.js";
 

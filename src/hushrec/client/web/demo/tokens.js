@@ -1,7 +1,6 @@
 /** The shop's visitor in the tokens mode. */
 
-import { card, code, entry, note, row } from "../member/controls.js";
-import { counted } from "../member/dom.js";
+import { card, code, counted, entry, note, row } from "../member/parts.js";
 import { TokenDevice } from "../tokens/device.js";
 import { ticket } from "./page.js";
 

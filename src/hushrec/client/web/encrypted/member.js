@@ -5,6 +5,7 @@ import { open } from "../hpke.js";
 import { readTicket } from "../upload.js";
 import { pairId, sealedHalves } from "./halves.js";
 
+/** @typedef {import("../contributing.js").Device} Device */
 /** @typedef {import("../pins.js").Pair} Pair */
 /** @typedef {import("../wire.js").Wire} Wire */
 /** @typedef {{edition: number, items: string[], since: number[]}} Columns */
@@ -18,8 +19,37 @@ import { pairId, sealedHalves } from "./halves.js";
 
 const MODULUS = 8_273_921;
 
+/** @param {Device} device */
+export async function contribute(device) {
+  const { wire, pins, account, lists } = device;
+  const [ticket, fresh] = [account.profile.ticket || (await device.newTicket()), await newMember()];
+  // The key is stored before anything is sealed to it, and the ticket so that it can withdraw.
+  await account.update((profile) => {
+    if (profile.consent.contribute) Object.assign(profile, { ticket }).member ??= fresh;
+  });
+  const [before, interest] = [account.profile.member, lists.interest()];
+  if (!before || !pins.pair) return "not allowed";
+  const weight = (/** @type {string} */ id) => interest.get(lists.fold(id)) ?? 0;
+  const member = await exchange(wire, pins.pair, ticket, before, weight);
+  let withdrewMeanwhile = false;
+  await account.update((profile) => {
+    withdrewMeanwhile = !profile.member;
+    profile.member &&= member;
+  });
+  if (withdrewMeanwhile) await takeBack(device, ticket);
+  return member.uploaded === before.uploaded ? "already" : "counted";
+}
+
+/** @param {Device} device @param {string} last the account's ticket, if this device has it */
+export async function takeBack({ wire, account, newTicket }, last) {
+  const tickets = [last || (await newTicket())];
+  await wire.send("withdrawal", "/v1/withdrawals", { json: { tickets } });
+  await account.update((profile) => Object.assign(profile, { member: undefined, ticket: "" }));
+  return true;
+}
+
 /** @returns {Promise<Member>} */
-export async function newMember() {
+async function newMember() {
   const { subtle } = crypto;
   const keys = /** @type {CryptoKeyPair} */ (
     await subtle.generateKey("X25519", true, ["deriveBits"])
@@ -41,7 +71,7 @@ export async function newMember() {
  * @param {Wire} wire @param {Pair} pair @param {string} ticket @param {Member} member
  * @param {(item: string) => number} interest @returns {Promise<Member>}
  */
-export async function exchange(wire, pair, ticket, member, interest) {
+async function exchange(wire, pair, ticket, member, interest) {
   const account = readTicket(ticket).pseudonym;
   const standing = await wire.call("answer", "/v1/answer", { json: { ticket } });
   /** @type {Columns} */

@@ -1,13 +1,12 @@
 /** The member's page in the consent mode: joining, consents, the history and the way out. */
 
-import { CHOICES, card, code, entry, note, row } from "./controls.js";
-import { download } from "./dom.js";
+import { CHOICES, card, code, download, entry, note, row } from "./parts.js";
 import { listsCard, pointsCard, usesCard } from "./records.js";
 
 /**
  * @typedef {import("../visitor.js").Visitor} Visitor
- * @typedef {import("../visitor.js").Profile} Profile
- * @typedef {import("../visitor.js").Purpose} Purpose
+ * @typedef {import("./forms.js").Profile} Profile
+ * @typedef {import("./forms.js").Purpose} Purpose
  * @typedef {import("./controls.js").Controls} Controls
  *
  * @typedef {object} ConsentSubject
@@ -61,7 +60,7 @@ export async function cards(subject, controls) {
 /**
  * @param {Visitor} visitor
  * @param {Controls} controls
- * @param {import("../visitor.js").Consents} given each purpose that is on offer
+ * @param {import("./forms.js").Consents} given each purpose that is on offer
  * @param {(purpose: Purpose, given: boolean) => import("./controls.js").Outcome} change
  */
 function purposeToggles(visitor, controls, given, change) {
@@ -137,7 +136,7 @@ function ownDevice(visitor, controls) {
  * @param {Controls} controls
  */
 function historyCard({ visitor, company, titleOf }, { events }, controls) {
-  const cells = (/** @type {import("../visitor.js").KeptEvent} */ event) => {
+  const cells = (/** @type {import("./forms.js").KeptEvent} */ event) => {
     const here = event.item.startsWith(`${company}/`);
     const about = (here && titleOf?.(event.item.slice(company.length + 1))) || event.item;
     const declined = event.kind === "dislike";
@@ -175,7 +174,7 @@ function historyCard({ visitor, company, titleOf }, { events }, controls) {
 
 /**
  * @param {Visitor} visitor
- * @param {import("../visitor.js").Consents} consents
+ * @param {import("./forms.js").Consents} consents
  * @param {Controls} controls
  */
 function consentsCard(visitor, consents, controls) {

@@ -1,7 +1,7 @@
-/** The parts that the member's page is made of, in either mode. */
+/** What a person acts with on the member's page, in any mode. */
 
 import { element } from "../dom.js";
-import { counted } from "./dom.js";
+import { counted, note, row } from "./parts.js";
 
 /**
  * @typedef {import("../dom.js").Child} Child
@@ -121,42 +121,3 @@ export class Controls {
     return element("div", {}, element("ul", { "aria-label": name }, ...rows), rest);
   }
 }
-
-/**
- * @param {string} title
- * @param {Child[]} children
- */
-export function card(title, ...children) {
-  return element("section", { "aria-label": title }, element("h3", {}, title), ...children);
-}
-
-/** @param {Child[]} children */
-export function row(...children) {
-  return element("div", { class: "row" }, ...children);
-}
-
-/** @param {string} text */
-export function note(text) {
-  return element("p", { class: "note" }, text);
-}
-
-/**
- * A row's text.
- * @param {string} text
- * @param {string} [detail]
- */
-export function entry(text, detail) {
-  return element("span", { class: "entry" }, text, detail && element("small", {}, detail));
-}
-
-/** A secret or a code, to be copied whole. @param {string} text */
-export function code(text) {
-  return element("code", {}, text);
-}
-
-/** The words for the choices that both modes offer. */
-export const CHOICES = {
-  own: "This device is mine",
-  paused: "Pause my history",
-  unprofiled: "Show me lists that do not use my history",
-};

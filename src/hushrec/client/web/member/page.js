@@ -1,8 +1,8 @@
 /** `<hushrec-member>`: the page on which a person sees and controls their own data. */
 
-import { Controls } from "./controls.js";
 import { element } from "../dom.js";
-import { keepingFocus } from "./dom.js";
+import { keepingFocus } from "../focus.js";
+import { Controls } from "./controls.js";
 
 /**
  * @typedef {{cards: (controls: Controls, naming: Naming) => Promise<HTMLElement[]>}} OwnCards

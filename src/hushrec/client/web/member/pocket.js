@@ -1,8 +1,12 @@
-/** What a browser keeps for one account in the consent mode: only for the visit, unless it is theirs. */
+/** What a browser keeps for one account in the consent mode: for the visit, unless it is theirs. */
 
 /**
  * @typedef {{own: boolean, paused: boolean, unprofiled: boolean}} Settings
- * @typedef {{version: 1, token: string, settings: Settings, lists: import("../visitor.js").KeptList[]}} Kept
+ * @typedef {object} Kept
+ * @property {1} version
+ * @property {string} token
+ * @property {Settings} settings
+ * @property {import("./forms.js").KeptList[]} lists
  */
 
 /** @returns {Kept} */
@@ -30,44 +34,57 @@ function ifPossible(work) {
 
 export class Pocket {
   #name;
-  #wasLasting = false;
-  /** @type {Kept} */
-  kept;
+  /** @type {Kept | undefined} a guest's, or what the browser refused to store */
+  #unsaved;
 
   /**
    * @param {string} site
    * @param {string} account
    */
   constructor(site, account) {
-    const name = (this.#name = `hushrec member ${JSON.stringify([site, account])}`);
-    const found = ifPossible(() =>
-      JSON.parse(sessionStorage.getItem(name) ?? localStorage.getItem(name) ?? ""),
-    );
-    this.kept = found?.version === 1 ? found : empty();
-    this.#wasLasting = this.kept.settings.own;
+    this.#name = `hushrec member ${JSON.stringify([site, account])}`;
   }
 
-  /** Nothing is stored for a guest. */
-  save() {
-    const { token, settings } = this.kept;
-    if (!token) return;
+  /** Read each time, since another tab may have changed it. @returns {Kept} */
+  get kept() {
+    if (this.#unsaved) return this.#unsaved;
+    const [visit, lasting] = [this.#read(() => sessionStorage), this.#read(() => localStorage)];
+    if (!visit || visit.token !== lasting?.token) return visit ?? lasting ?? empty();
+    // Another tab has since said that the device is theirs.
+    const lists = new Map([...lasting.lists, ...visit.lists].map((one) => [one.signed.body, one]));
+    return { ...lasting, lists: [...lists.values()] };
+  }
+
+  /** Nothing is stored for a guest. @param {(kept: Kept) => void} edit */
+  change(edit) {
+    const kept = this.kept;
+    const wasOwn = kept.settings.own;
+    edit(kept);
+    this.#unsaved = kept;
+    if (!kept.token) return;
     ifPossible(() => {
-      // If another tab has taken the key off this device, this one must not put it back.
-      if (this.#wasLasting && !localStorage.getItem(this.#name)) settings.own = false;
-      (settings.own ? localStorage : sessionStorage).setItem(this.#name, JSON.stringify(this.kept));
-      (settings.own ? sessionStorage : localStorage).removeItem(this.#name);
-      this.#wasLasting = settings.own;
+      const { own } = kept.settings;
+      if (wasOwn && !own) localStorage.removeItem(this.#name);
+      (own ? localStorage : sessionStorage).setItem(this.#name, JSON.stringify(kept));
+      if (own) sessionStorage.removeItem(this.#name);
+      this.#unsaved = undefined;
     });
   }
 
   /** Drop all but what the person chose to keep on their own device. */
   endVisit() {
     ifPossible(() => sessionStorage.removeItem(this.#name));
-    [this.kept, this.#wasLasting] = [empty(), false];
+    this.#unsaved = empty();
   }
 
   forget() {
     ifPossible(() => localStorage.removeItem(this.#name));
     this.endVisit();
+  }
+
+  /** @param {() => Storage} storage @returns {Kept | undefined} */
+  #read(storage) {
+    const found = ifPossible(() => JSON.parse(storage().getItem(this.#name) ?? "null"));
+    return found?.version === 1 ? found : undefined;
   }
 }

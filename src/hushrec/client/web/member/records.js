@@ -1,8 +1,7 @@
 /** What a member can check: their points and coupons, the uses of their data, and their lists. */
 
-import { card, code, entry, note, row } from "./controls.js";
 import { element } from "../dom.js";
-import { counted } from "./dom.js";
+import { card, code, counted, entry, note, row } from "./parts.js";
 
 /**
  * @typedef {import("./consent.js").ConsentSubject} ConsentSubject
@@ -11,7 +10,7 @@ import { counted } from "./dom.js";
 
 /**
  * @param {ConsentSubject} subject
- * @param {import("../visitor.js").Profile} profile
+ * @param {import("./forms.js").Profile} profile
  * @param {Controls} controls
  */
 export async function pointsCard({ visitor, company }, profile, controls) {
@@ -24,7 +23,7 @@ export async function pointsCard({ visitor, company }, profile, controls) {
     const options = { about: title, disabled: profile.points < points };
     return [entry(title, counted(points, "point")), controls.button("Redeem", redeem, options)];
   };
-  const coupon = (/** @type {import("../visitor.js").HeldCoupon} */ { title, company, signed }) => [
+  const coupon = (/** @type {import("./forms.js").HeldCoupon} */ { title, company, signed }) => [
     entry(title, `at ${company} · signature verified`),
     element(
       "details",
@@ -50,7 +49,7 @@ export async function pointsCard({ visitor, company }, profile, controls) {
  * @param {Controls} controls
  */
 export function usesCard(visitor, controls) {
-  /** @type {import("../visitor.js").Use[] | undefined} */
+  /** @type {import("./forms.js").Use[] | undefined} */
   const uses = controls.state.get("verified uses");
   const check = async () => {
     controls.state.delete("verified uses");
@@ -59,7 +58,7 @@ export function usesCard(visitor, controls) {
     controls.state.set("verified uses", verified.reverse());
     return `Verified ${counted(verified.length, "use")} against the site's signed ledger.`;
   };
-  const cells = (/** @type {import("../visitor.js").Use} */ { why, who, cluster, position }) => {
+  const cells = (/** @type {import("./forms.js").Use} */ { why, who, cluster, position }) => {
     const among =
       cluster && (cluster === "*" ? "with every member" : `with the cluster ${cluster}`);
     const detail = [who === "the member" ? "by you" : `by ${who}`, among, `entry ${position}`];
@@ -80,7 +79,7 @@ export function usesCard(visitor, controls) {
  * @param {Controls} controls
  */
 export function listsCard({ visitor, titleOf = (id) => id }, controls) {
-  const cells = (/** @type {import("../visitor.js").KeptList} */ kept) => {
+  const cells = (/** @type {import("./forms.js").KeptList} */ kept) => {
     const { position, time, items } = kept.receipt;
     const about = `list ${position}`;
     const titles =

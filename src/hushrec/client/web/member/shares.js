@@ -1,7 +1,6 @@
 /** The member's page in the shares and encrypted modes, where only this browser has the history. */
 
-import { CHOICES, card, code, entry, note, row } from "./controls.js";
-import { download } from "./dom.js";
+import { CHOICES, card, code, download, entry, note, row } from "./parts.js";
 
 /**
  * @typedef {import("../client.js").Client} Client
@@ -69,8 +68,7 @@ export async function cards(subject, controls) {
  * @param {Controls} controls
  */
 function historyCard(client, controls) {
-  const cells = (/** @type {Titled} */ { item, title }) => {
-    const about = title || item;
+  const cells = (/** @type {Titled} */ { item, title: about }) => {
     const remove = async () => (await client.remove(item), `Removed ${about}.`);
     const decline = async () => {
       await client.remove(item);
@@ -111,21 +109,18 @@ function choicesCard({ client, guest }, controls) {
     await client.answer({ contribute: true });
     return words.outcomes[await client.contribute()];
   };
+  /** @type {(question: string) => (on: boolean) => Promise<void>} */
+  const answer = (question) => (on) => client.answer({ [question]: on });
   const barred =
     (client.privacyControl && "Off, because your browser sends Global Privacy Control.") ||
     (guest && "This needs you to sign in.") ||
     (!mine && "This needs a device that is yours.");
   return card(
     "Your choices",
-    controls.toggle(
-      "Keep my history in this browser",
-      keep,
-      async (on) => void (await client.answer({ keep: on })),
-      {
-        hint: "Turning this off deletes it.",
-      },
-    ),
-    controls.toggle(CHOICES.own, mine, async (on) => void (await client.answer({ mine: on })), {
+    controls.toggle("Keep my history in this browser", keep, answer("keep"), {
+      hint: "Turning this off deletes it.",
+    }),
+    controls.toggle(CHOICES.own, mine, answer("mine"), {
       hint: "Otherwise your history lasts only for this visit.",
       disabled: !keep,
     }),
@@ -148,15 +143,13 @@ async function listsCard(client, controls) {
   const listed = await (unprofiled ? client.nonProfiled({ n: 5 }) : client.forYou({ n: 5 })).catch(
     () => [],
   );
-  const suggestion = (
-    /** @type {Titled & {because: Titled[]}} */ { item, title, because: [cause] },
-  ) => {
-    const about = title || item;
-    const decline = async () => (
-      await client.notInterested(item),
-      `${about} will not be suggested.`
-    );
-    const reason = cause && `because you liked ${cause.title || cause.item}`;
+  /** @param {import("../ranking.js").Entry} listed */
+  const suggestion = ({ item, title: about, because: [cause] }) => {
+    const decline = async () => {
+      await client.notInterested(item);
+      return `${about} will not be suggested.`;
+    };
+    const reason = cause && `because you liked ${cause.title}`;
     return [
       entry(about, reason),
       !unprofiled && controls.button("Not interested", decline, { about }),
@@ -164,10 +157,7 @@ async function listsCard(client, controls) {
   };
   const declined = (/** @type {Titled} */ { item, title }) => {
     const undo = async () => void (await client.notInterested(item, false));
-    return [
-      entry(title || item, "not interested"),
-      controls.button("Undo", undo, { about: title || item }),
-    ];
+    return [entry(title, "not interested"), controls.button("Undo", undo, { about: title })];
   };
   return card(
     "Your list",
@@ -187,6 +177,7 @@ async function listsCard(client, controls) {
  * @param {() => Promise<unknown>} merge
  */
 async function bring(client, merge) {
+  await client.answer({}); // reads the answers afresh: another tab may have begun a history
   const { keep } = client.consent;
   if (!keep) await client.answer({ keep: true });
   await merge().catch(async (error) => {

@@ -1,12 +1,11 @@
 // Ranking on the device, from a vendor's item collections, as in modes/tokens/model.py.
 
+import { positionsOf } from "../bundle.js";
 import { fromBase64 } from "../crypto.js";
-import { rank } from "../ranking.js";
+import { MOST_CAUSES, excluding, named, rank } from "../ranking.js";
 import { Shelf } from "../shelf.js";
 
 /** @typedef {import("../bundle.js").Card} Card */
-
-const MOST_CAUSES = 3;
 
 export class Collections {
   /** @param {any} parcel what GET /v1/tokens/collections gives */
@@ -22,8 +21,7 @@ export class Collections {
     this.starts = new Int32Array(bytes("starts"));
     this.columns = new Uint16Array(bytes("columns"));
     this.weights = new Float32Array(bytes("weights"));
-    const names = (/** @type {Card} */ card) => [card.id, ...(card.aliases ?? [])];
-    this.positions = new Map(this.cards.flatMap((card, k) => names(card).map((id) => [id, k])));
+    this.positions = positionsOf(this.cards);
   }
 
   /**
@@ -34,11 +32,9 @@ export class Collections {
   recommend(tokens, met, query) {
     const shelf = new TokenShelf(this, tokens);
     const seen = query.includeSeen ? [] : met.map(([, item]) => item);
-    const exclude = query.exclude ?? [];
-    const filters = { ...query, exclude: Array.isArray(exclude) ? [...exclude, ...seen] : exclude };
     const history = tokens.map((token) => /** @type {[string, number]} */ ([`\0${token}`, 1]));
     const origins = new Map(met.map(([token, item]) => [token, shelf.card(item)]));
-    return rank(shelf, history, filters, true).map((entry) => {
+    return rank(shelf, history, excluding(query, seen), true).map((entry) => {
       if (entry.source === "pinned") return entry;
       const column = this.positions.get(entry.item) ?? -1;
       const pulls = tokens.map((token) => ({ token, pull: this.#weight(token, column) }));
@@ -46,7 +42,7 @@ export class Collections {
       const because = causes
         .flatMap(({ token }) => origins.get(token) ?? [])
         .slice(0, MOST_CAUSES)
-        .map(({ id, title }) => ({ item: id, title: title || id }));
+        .map(named);
       return { ...entry, source: causes.length ? "people" : "popular", because };
     });
   }

@@ -61,6 +61,7 @@ export class TokenDevice {
 
   /** On signing out. What is kept on the device stays. */
   endVisit() {
+    [this.wallet, this.keeping] = [emptyWallet(), "page"];
     return this.#store.endVisit();
   }
 

@@ -2,7 +2,7 @@
 
 import { idOf } from "../profile.js";
 import { entry } from "../ranking.js";
-import { RequestError, Wire } from "../wire.js";
+import { RequestError, Wire, privacyControl } from "../wire.js";
 import { KEPT, SHOWN, keep, pack, remove, show, tokensOf } from "./wallet.js";
 
 /**
@@ -48,7 +48,7 @@ export class Visit {
     if (!["newest", "registered", "anonymous"].includes(options.showing ?? "newest")) {
       throw new Error('showing is "newest", "registered" or "anonymous"');
     }
-    const wire = new Wire(url.replace(/\/+$/, ""), options.report ?? (() => {}));
+    const wire = new Wire(url, options.report);
     return new Visit(device, wire, await wire.call("terms", "/v1/tokens/terms"), options);
   }
 
@@ -67,7 +67,7 @@ export class Visit {
     return device.inTurn(async () => {
       if (this.items.includes(item)) return "repeat";
       // Global Privacy Control asks not to be counted, and then no token is shown either.
-      const counts = ticket && !(/** @type {any} */ (navigator).globalPrivacyControl);
+      const counts = ticket && !privacyControl();
       const form = { item, tokens: pack([], SHOWN), card: device.wallet.cards[url] ?? "" };
       const held = await this.#isHeld();
       if (counts && !held) {

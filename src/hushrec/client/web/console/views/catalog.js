@@ -74,7 +74,7 @@ const standing = ({ hidden, pinned, boost = 1 }) =>
 const action = (verb, place, item, task) =>
   button(verb, task, {
     "aria-label": `${verb} ${item.title || item.id}`,
-    "data-place": `${place} ${item.id}`,
+    "data-key": `${place} ${item.id}`,
   });
 
 /** @type {(item: Item, path: string, reload: () => Promise<void>) => HTMLElement} */

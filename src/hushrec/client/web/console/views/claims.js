@@ -57,7 +57,7 @@ function pending({ reason, receipt, accesses }, reload) {
       ask({ title: `${verb} ${subject}?`, body, verb, tone: "danger" }, task, reload);
     };
     const label = `${verb} ${subject}`;
-    return button(verb, rule, { "aria-label": label, "data-place": label });
+    return button(verb, rule, { "aria-label": label, "data-key": label });
   };
 
   return card(

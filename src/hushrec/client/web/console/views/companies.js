@@ -57,7 +57,7 @@ export function companies() {
       points(paid),
       button("Edit", () => edit(company), {
         "aria-label": `Edit ${company.name}`,
-        "data-place": company.name,
+        "data-key": company.name,
       }),
     ]);
     const headings = ["Company", "Products", "Points a list", "Paid today", "Paid ever", "Actions"];
