@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from consoles import Console
 from playwright.sync_api import expect
 
 from hushrec.client.transport import Transport
@@ -33,15 +34,12 @@ class Demo(NamedTuple):
 
     def check_console(self, page, axe, shown):
         """Its overview shows this text, and every view opens without a fault."""
-        page.goto(f"{self.url}/web/console/")
-        page.get_by_label("API key").fill(self.key)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("main")).to_contain_text(shown)
-        axe(page)
-        for link in page.get_by_role("navigation").get_by_role("link").all():
-            link.click()
-            page.wait_for_load_state("networkidle")
-            expect(page.get_by_role("main").get_by_role("alert")).to_have_count(0)
+        console = Console(page, self.url, axe).sign_in(self.key)
+        console.shows(shown)
+        console.inspect()
+        for view in page.get_by_role("navigation").get_by_role("link").all_text_contents():
+            console.go(view)
+            expect(console.main.get_by_role("alert")).to_have_count(0)
 
 
 @contextmanager

@@ -229,6 +229,7 @@ def test_tabs_lose_nothing_of_each_other_and_an_erasure_reaches_them_all(net, pa
     second.add("ships-0")
     first.add("owls-1")
     assert first.ids("c.history") == ["owls-1", "ships-0", "owls-0"]
+    eventually(lambda: second("c.history") == first("c.history"))
     second("c.erase()")
     eventually(lambda: first("c.history") == [])
     assert page.evaluate(STORED) == [[], {}, {}]

@@ -1,7 +1,5 @@
 """The cohorts mode in a browser: held to the Python, and used through the demo and the console."""
 
-import re
-
 import msgspec
 import numpy as np
 import pytest
@@ -130,8 +128,7 @@ def test_a_guests_picks_send_nothing_and_a_member_turns_to_neighbours(page, demo
 
 
 def test_the_console_shows_the_cohorts_and_reports_on_loyalty(page, demo, axe):
-    key = re.search(r"with this key: (\S+)", demo.said)[1]
-    console = Console(page, demo.url, axe).sign_in(key)
+    console = Console(page, demo.url, axe).sign_in(demo.key)
     console.shows("Points paid today")
     console.go("Cohorts")
     console.shows("of 540 members")

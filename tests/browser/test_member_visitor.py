@@ -125,6 +125,7 @@ def test_a_token_outlasts_the_visit_only_on_the_persons_own_device(page, site):
 
 def test_one_tab_undoes_nothing_that_another_did(page, site):
     token = join(visit(page, site), site, "tabs")
+    page.evaluate("visitor.recommend('acme')")
     other = visit(page.context.new_page(), site)
     other.evaluate("(token) => visitor.signIn(token)", token)
     other.evaluate("visitor.set({own: true, paused: true}), visitor.recommend('acme')")
@@ -132,7 +133,7 @@ def test_one_tab_undoes_nothing_that_another_did(page, site):
     page.evaluate("visitor.recommend('acme')")
     assert page.evaluate("visitor.add(['acme/p1'])")["skipped"] == {"paused": 1}
     later = visit(page.context.new_page(), site)
-    assert later.evaluate("[visitor.token, visitor.lists.length]") == [token, 2]
+    assert later.evaluate("[visitor.token, visitor.lists.length]") == [token, 3]
 
 
 def test_a_wrong_key_changes_nothing_and_a_non_profiled_list_names_nobody(page, site):

@@ -1,5 +1,6 @@
 """What the shop needs from the servers behind it, in any mode."""
 
+import time
 from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple, Protocol
@@ -9,14 +10,15 @@ import msgspec
 from hushrec.client.transport import Transport
 from hushrec.data.catalog import Catalog
 from hushrec.data.histories import Histories
+from hushrec.errors import UnavailableError
 from hushrec.site import api_keys
 from hushrec.site.forms import TicketList, Users
-from hushrec.store import ledger
-from hushrec.store.database import Database, Transaction
+from hushrec.store.database import Database
 from hushrec.store.home import Home
 
 SHOP = "bookshop"
-_SHOWN_BYTES, _SHOWN_ENTRIES = 11, 3
+_SHOWN_BYTES = 11
+_PATIENCE = 120  # seconds
 
 
 class Sample(NamedTuple):
@@ -49,6 +51,18 @@ class Backing(Protocol):
         """The site first. Only a demo can look into every server, since it owns them all."""
 
 
+def as_owner(home: Home) -> closing[Transport]:
+    return closing(Transport(home.party.url, key=home.owner_key))
+
+
+def wait_until(ready: Callable[[], object], otherwise: str) -> None:
+    deadline = time.monotonic() + _PATIENCE
+    while not ready():
+        if time.monotonic() > deadline:
+            raise UnavailableError(f"{otherwise}; run the demo again")
+        time.sleep(0.2)
+
+
 def ticket_for(home: Home, database: Database) -> Callable[[str], str]:
     """What asks the site for a customer's ticket, with an API key that is made here."""
     with database.writing() as tx:
@@ -68,8 +82,3 @@ def stored(label: str, content: bytes) -> Fact:
     """Its size, and its two ends."""
     ends = f"{content[:_SHOWN_BYTES].hex()}…{content[-_SHOWN_BYTES:].hex()}"
     return Fact(f"{label}, {len(content):,} bytes", ends, raw=True)
-
-
-def newest_entries(tx: Transaction) -> Fact:
-    entries = ledger.read(tx, max(ledger.size(tx) - _SHOWN_ENTRIES, 0), _SHOWN_ENTRIES)
-    return Fact("The newest entries in its ledger", "\n".join(entries), raw=True)

@@ -1,13 +1,8 @@
 """The cohorts mode behind the shop: the consent mode's site, and lists made in the browser."""
 
-import time
-from contextlib import closing
-
-from hushrec.client.transport import Transport
-from hushrec.errors import UnavailableError
 from hushrec.modes.cohorts.serving import Standing
-from hushrec.service.demo.backing import Fact, Holding
-from hushrec.service.demo.consent import FIT_SECONDS, ConsentBacking, enrolled
+from hushrec.service.demo.backing import Fact, Holding, as_owner, wait_until
+from hushrec.service.demo.consent import ConsentBacking, enrolled
 from hushrec.service.demo.stage import Stage
 
 WARNING = "In the cohorts mode the operator can read every member's history."
@@ -17,17 +12,13 @@ def set_up(stage: Stage) -> "CohortsBacking":
     backing = enrolled(stage, "cohorts", CohortsBacking)
     backing.commands = [f"curl {stage.home.party.url}/v1/model -o cohorts.hush"]
     backing.commands.append("hushrec recommend cohorts.hush bookshop/b1")
-    deadline = time.monotonic() + FIT_SECONDS
-    while not backing.standing().cohorts:
-        if time.monotonic() > deadline:
-            raise UnavailableError("the site formed no cohorts; run the demo again")
-        time.sleep(0.25)
+    wait_until(lambda: backing.standing().cohorts, "the site formed no cohorts")
     return backing
 
 
 class CohortsBacking(ConsentBacking):
     def standing(self) -> Standing:
-        with closing(Transport(self._url, key=self._office.home.owner_key)) as site:
+        with as_owner(self._office.home) as site:
             found: Standing = site.call("GET", "/v1/operator/cohorts", reply=Standing)
         return found
 

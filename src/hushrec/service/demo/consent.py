@@ -8,13 +8,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from hushrec.client.transport import Transport
-from hushrec.errors import UnavailableError
 from hushrec.modes.consent import companies, forms, membership
 from hushrec.modes.consent.office import Office
-from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, newest_entries, stored
+from hushrec.service.demo.backing import SHOP, Fact, Holding, Sample, stored, wait_until
 from hushrec.service.demo.shop import PATH
 from hushrec.service.demo.stage import Stage
 from hushrec.site.members import members
+from hushrec.store import ledger
 from hushrec.store.database import Database
 from hushrec.store.home import Home
 
@@ -25,7 +25,7 @@ _OFFERS = {
     "tenth": forms.Offer("A tenth off your next book", 25),
 }
 _YEAR = 365 * 86_400
-FIT_SECONDS = 120
+_SHOWN_ENTRIES = 3
 WARNING = "In the consent mode the operator can read every member's history."
 READERS = 600
 B = TypeVar("B", bound="ConsentBacking")
@@ -67,18 +67,16 @@ class ConsentBacking:
 
     def await_model(self, basket: list[str]) -> None:
         """Until a list for this basket gives a reason. Asking keeps nothing but a hash."""
-        wish, deadline = forms.Wish(SHOP, basket=basket), time.monotonic() + FIT_SECONDS
+        wish = forms.Wish(SHOP, basket=basket)
         with closing(Transport(self._url)) as site:
-            while not any(site.call("POST", "/v1/lists", wish, reply=forms.Served).because):
-                if time.monotonic() > deadline:
-                    raise UnavailableError("the site fitted no model; run the demo again")
-                time.sleep(0.25)
+            wait_until(
+                lambda: any(site.call("POST", "/v1/lists", wish, reply=forms.Served).because),
+                "the site fitted no model",
+            )
 
     def ticket(self, customer: str) -> str:
-        path, invited = (
-            f"/v1/companies/{SHOP}/invitations",
-            forms.CustomerEvents(_account(customer)),
-        )
+        path = f"/v1/companies/{SHOP}/invitations"
+        invited = forms.CustomerEvents(_account(customer))
         with closing(Transport(self._url, key=self._key)) as site:
             issued: forms.Ticket = site.call("POST", path, invited, reply=forms.Ticket)
         return issued.ticket
@@ -88,7 +86,7 @@ class ConsentBacking:
         with self._office.database.reading() as tx:
             id_ = membership.member_for(tx, pseudonym)
             row = id_ and tx.execute(members.select().filter_by(id=id_)).first()
-            entries = newest_entries(tx)
+            entries = ledger.read(tx, max(ledger.size(tx) - _SHOWN_ENTRIES, 0), _SHOWN_ENTRIES)
         facts = [Fact("Kept about you", "nothing: you are a guest")]
         if row:
             facts = [
@@ -96,8 +94,9 @@ class ConsentBacking:
                 Fact("Your consents", ", ".join(row.consents.split()) or "none"),
                 stored("Your record, under a key that the site holds", row.record),
             ]
+        facts.append(Fact("The newest entries in its ledger", "\n".join(entries), raw=True))
         role = "Sees each request, and is trusted to log every use of a member's history."
-        return [Holding("The site", role, [*facts, entries])]
+        return [Holding("The site", role, facts)]
 
     def _enrol(self, customer: str, items: list[str]) -> None:
         """Their purchases are spread over the last year, so that there is loyalty to report on."""

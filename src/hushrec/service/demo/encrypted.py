@@ -1,15 +1,20 @@
 """The encrypted mode behind the shop: a provider, and a privacy provider in its own process."""
 
-import time
-from contextlib import closing
+from functools import partial
 
 import sqlalchemy as sql
 
-from hushrec.client.transport import Transport
-from hushrec.errors import UnavailableError
 from hushrec.modes.encrypted import forms, records
 from hushrec.modes.encrypted.uploading import Uploader
-from hushrec.service.demo.backing import Fact, Holding, Sample, stored, ticket_for
+from hushrec.service.demo.backing import (
+    Fact,
+    Holding,
+    Sample,
+    as_owner,
+    stored,
+    ticket_for,
+    wait_until,
+)
 from hushrec.service.demo.stage import Stage
 from hushrec.service.trial import free_ports
 from hushrec.site.tickets import read_ticket
@@ -21,7 +26,7 @@ WARNING = (
     " nothing."
 )
 READERS, _ROUND_SECONDS = 600, 3
-_PARTNER, _PATIENCE = "privacy-provider", 120
+_PARTNER = "privacy-provider"
 
 
 def set_up(stage: Stage) -> "EncryptedBacking":
@@ -47,23 +52,13 @@ class EncryptedBacking:
         self.ticket = ticket_for(home, database)
 
     def enrol(self, sample: Sample) -> None:
-        home, deadline = self._home, time.monotonic() + _PATIENCE
-        assert home.pair is not None
-        with closing(Transport(home.party.url, key=home.owner_key)) as site:
-
-            def overview() -> forms.Overview:
-                if time.monotonic() > deadline:
-                    raise UnavailableError("the two servers did not get ready; run the demo again")
-                time.sleep(0.1)
-                found: forms.Overview = site.call("GET", "/v1/operator/site", reply=forms.Overview)
-                return found
-
+        assert self._home.pair is not None
+        with as_owner(self._home) as site:
+            overview = partial(site.call, "GET", "/v1/operator/site", reply=forms.Overview)
             site.call("PUT", "/v1/catalog", {"items": sample.catalog.items})
-            while not overview().columns:
-                pass
-            Uploader.fetch(site, home.pair).contribute(sample.histories)
-            while overview().unchecked:
-                pass
+            wait_until(lambda: overview().columns, "the two servers did not get ready")
+            Uploader.fetch(site, self._home.pair).contribute(sample.histories)
+            wait_until(lambda: not overview().unchecked, "the uploads were not checked")
 
     def holdings(self, customer: str, ticket: str) -> list[Holding]:
         account = read_ticket(ticket)[1] if ticket else b""

@@ -1,16 +1,14 @@
 """The shares mode behind the shop: three nodes, and a site that has run one cycle."""
 
 from collections.abc import Callable, Mapping
-from contextlib import closing
 
 import sqlalchemy as sql
 
 from hushrec.client.pins import Pins
-from hushrec.client.transport import Transport
 from hushrec.modes.shares import forms
 from hushrec.modes.shares.contributing import OpenRound, contribute
 from hushrec.modes.shares.node import records
-from hushrec.service.demo.backing import Fact, Holding, Sample, stored, ticket_for
+from hushrec.service.demo.backing import Fact, Holding, Sample, as_owner, stored, ticket_for
 from hushrec.service.demo.stage import Stage
 from hushrec.service.trial import NODE_NAMES, free_ports
 from hushrec.site.backups import backups
@@ -19,7 +17,7 @@ from hushrec.store.database import Database
 from hushrec.store.home import Home
 
 WARNING = "One owner runs all three nodes here, which protects nothing."
-READERS = 2000  # noise needs more people than a floor of five does
+READERS = 2000  # enough for their tastes to show through the noise
 
 
 def set_up(stage: Stage) -> "SharesBacking":
@@ -51,7 +49,7 @@ class SharesBacking:
     def run_first_cycle(self, sample: Sample, say: Callable[[str], None]) -> None:
         """The earlier customers contribute, and the next round is left open."""
         readers, pins = len(sample.histories.users), Pins(self._home.party, self._home.network)
-        with closing(Transport(self._home.party.url, key=self._home.owner_key)) as site:
+        with as_owner(self._home) as site:
             site.call("PUT", "/v1/catalog", {"items": sample.catalog.items})
             status = site.call("POST", "/v1/round/open", forms.Opening(0.75), reply=forms.Status)
             while (last := status.rounds[-1]).state == "open":

@@ -1,12 +1,9 @@
 """The tokens mode behind the shop: one vendor, whose customers rank for themselves."""
 
-from contextlib import closing
-
-from hushrec.client.transport import Transport
 from hushrec.modes.tokens import editions, forms, importing
 from hushrec.protocols.tokens.collections import Visits
 from hushrec.protocols.tokens.tokens import CONTRIBUTORS, FLOOR
-from hushrec.service.demo.backing import Fact, Holding, Sample
+from hushrec.service.demo.backing import Fact, Holding, Sample, as_owner
 from hushrec.service.demo.stage import Stage
 from hushrec.store.database import Database
 from hushrec.store.home import Home
@@ -32,17 +29,17 @@ class TokensBacking:
             f"hushrec vendor status --site {home.folder}",
         ]
         pairs = sample.histories.interest.tocoo()
-        with self._site() as site:
+        with as_owner(self._home) as site:
             site.call("PUT", "/v1/catalog", {"items": sample.catalog.items})
             importing.send(site, sample.histories.items, Visits.of(pairs.row, pairs.col))
 
     def ticket(self, customer: str) -> str:
-        with self._site() as site:
+        with as_owner(self._home) as site:
             issued = site.call("POST", "/v1/tokens/tickets", forms.Users([customer]))
         return str(issued["tickets"][0])
 
     def holdings(self, customer: str, ticket: str) -> list[Holding]:
-        with self._site() as site:
+        with as_owner(self._home) as site:
             status = site.call("GET", "/v1/tokens/status", reply=forms.Status)
         with self._database.reading() as tx:
             edition = editions.own(tx)
@@ -57,6 +54,3 @@ class TokensBacking:
             "Sees each pick with up to 16 tokens, and keeps only how often tokens meet at a book."
         )
         return [Holding("The site", role, facts)]
-
-    def _site(self) -> closing[Transport]:
-        return closing(Transport(self._home.party.url, key=self._home.owner_key))
