@@ -19,7 +19,6 @@ from hushrec.client.transport import Transport
 from hushrec.crypto.identity import SecretKeys
 from hushrec.errors import DeniedError, RefusedError, VerificationError
 from hushrec.modes.encrypted import forms, records
-from hushrec.modes.encrypted.desk import Desk
 from hushrec.modes.encrypted.uploading import Uploader
 from hushrec.protocols.calls import Callee
 from hushrec.protocols.encrypted import messages, profile
@@ -28,7 +27,6 @@ from hushrec.protocols.encrypted.joint import NARROW
 from hushrec.protocols.encrypted.request import WIDE, Noise
 from hushrec.service.trial import free_ports
 from hushrec.site.tickets import read_ticket
-from hushrec.store import facts
 
 ITEMS = [f"item-{k:02}" for k in range(40)]
 CROWD = {f"reader-{k}": ITEMS[k % 2 * 20 + k % 3 :][:8] for k in range(80)}
@@ -117,6 +115,8 @@ def test_a_returning_member_finds_an_answer_that_only_she_opens(net, ada):
         net.url(), net.pins, net.folder.with_name("devices") / "ada-lovell"
     ) as back:
         assert back.fetch()
+        with pytest.raises(hushrec.InputError, match="a list of ids"):
+            back.predict("item-07")
         assert {(r.item, r.source) for r in back.recommend(3)} <= {
             (i, "people") for i in ITEMS[5:10]
         }
@@ -152,7 +152,7 @@ def test_no_server_receives_or_stores_a_profile_a_similarity_or_an_answer(net, a
 
 def test_a_bad_upload_is_refused_and_spoils_nobody(net, ada):
     uploader, key = Uploader.fetch(net.owner()[0], net.pinned), SecretKeys.generate().public.sealing
-    names = ["loud", "lost", "stolen", "short", "far", "keyless", "forged"]
+    names = ["loud", "lost", "mismatched", "short", "far", "keyless", "forged"]
     good = [uploader.sealed(t, key, np.ones(40), np.ones(40)) for t in net.tickets(*names)]
 
     def resealed(place, entries, **label):
@@ -160,21 +160,20 @@ def test_a_bad_upload_is_refused_and_spoils_nobody(net, ada):
         halves = seal_profile(net.pinned, net.account(names[place]), label, entries)
         return replace(good[place], label=label, halves=tuple(halves))
 
-    own, swapped = truth()[0], resealed(2, truth()[0], key=net.homes["shop"].keys.public.sealing)
+    own = truth()[0]
     refusals = uploader.send(
         [
             resealed(0, 100 * own),
             replace(good[1], halves=(good[1].halves[0], bytes(64))),
-            replace(swapped, halves=(swapped.halves[0], good[2].halves[1])),  # the provider's key
+            replace(good[2], halves=(resealed(2, own).halves[0], good[2].halves[1])),
             resealed(3, own[:, 1:]),
             resealed(4, own + 2**60),
             resealed(5, own, key=bytes(32)),
             replace(good[6], ticket=good[6].ticket[:-32] + "0" * 32),
         ]
     )
-    assert [refusal.split(":")[0] for refusal in refusals] == [""] * 3 + ["malformed"] * 3 + [
-        "forged"
-    ]
+    causes = [refusal.split(":")[0] for refusal in refusals]
+    assert causes == ["", "", "", "malformed", "malformed", "malformed", "forged"]
     eventually(lambda: {net.standing(name).profile for name in names[:3]} == {"refused"})
     eventually(net.member("after-the-cheats").fetch)
     assert abs(opened(net, "after-the-cheats")).max() < 44 * 50 + 1000
@@ -218,8 +217,6 @@ def test_replacing_or_leaving_erases_the_halves_and_buys_no_second_answer(net, a
     assert uploader.send([exported]) == [forms.ALREADY]
     for server, half in old.items():
         eventually(lambda s=server, h=half: h[:16] not in stored_bytes(net, s, "live_profiles"))
-    with closing(net.homes["shop"].open_database()) as database, database.writing() as tx:
-        tx.execute(records.answers.delete().filter_by(account=account))  # as after a restore
     ada.upload(*net.tickets("ada-lovell"))
     eventually(net.member("after-ada").fetch)
     assert not ada.fetch()
@@ -243,20 +240,3 @@ def test_the_privacy_provider_answers_only_the_provider_and_only_in_this_round(n
             send(shop.keys)
     entries = net.call("GET", "/v1/ledger/entries?start=0&count=100", site="partner")
     assert '\\"what\\":\\"answers\\"' in json.dumps(entries)
-
-
-def test_new_terms_reach_the_model_and_no_waiting_upload_is_opened_under_them(tmp_path):
-    with Pairing(tmp_path / "net", str) as net:
-        home = net.homes["shop"]
-        with closing(home.open_database()) as database:
-            desk = Desk(home, net.pinned, database)
-            desk.follow(hushrec.Catalog.of_ids(ITEMS))
-            ticket, uploader = desk.tickets.issue("ada"), Uploader(None, net.pinned, desk.columns)
-            desk.receive([uploader.sealed(ticket, None, np.ones(40), np.ones(40))])
-            with database.writing() as tx:
-                facts.put(tx, "fitted inputs", facts.get(tx, "inputs"))
-            assert Desk(home, net.pinned, database).standing(ticket).profile == "unchecked"
-            other = replace(net.pinned, terms=replace(net.pinned.terms, ratings=True))
-            assert Desk(home, other, database).standing(ticket).profile == "refused"
-            with database.reading() as tx:
-                assert facts.get(tx, "fitted inputs") != facts.get(tx, "inputs")

@@ -12,9 +12,11 @@ from pathlib import Path
 import msgspec
 
 from hushrec.crypto.homomorphic.bfv import Bfv
+from hushrec.modes.encrypted import provider
 from hushrec.modes.encrypted.partner import Partner
-from hushrec.modes.encrypted.provider import Provider
 from hushrec.service.server import serve
+from hushrec.site import chores
+from hushrec.store import scrubbing
 from hushrec.store.home import Home
 
 folder = Path(sys.argv[1])
@@ -54,7 +56,10 @@ def replied(reply, call, _kind):
 
 
 after(Partner, "step", called)
-after(Provider, "_call", replied)
+after(provider.Provider, "_call", replied)
 after(Bfv, "_decrypt", lambda found, shape, *_: note(shape.modulus, found.ravel().tolist()))
 after(Partner, "_release", lambda halves, _: note("released", halves))
+# Shorter waits, in seconds
+chores._PAUSE = chores._PAUSE_AFTER_TROUBLE = provider._QUIET = 0.2
+scrubbing._SETTLED = 1
 serve(Home(folder))

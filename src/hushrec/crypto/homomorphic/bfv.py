@@ -10,7 +10,7 @@ noise away (de Castro, Juvekar and Vaikuntanathan 2021).
 
 import tempfile
 from functools import cache, partial
-from itertools import product as combinations
+from itertools import product as pairs_of
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -78,7 +78,8 @@ class Bfv:
         secret = self._own[product.modulus].secret_key()
         encryptor = seal.Encryptor(ring.context, secret)
         spread = np.broadcast_to(vectors[:, :, None], (*vectors.shape, tile[2]))
-        for inner, groups in combinations(*_cuts(product, tile)[1::-1]):
+        all_groups, all_inner, _ = _cuts(product, tile)
+        for inner, groups in pairs_of(all_inner, all_groups):
             plain = ring.encode(spread[groups, inner], tile)
             message.append(self._saved(encryptor.encrypt_symmetric(plain)))
         return message, partial(self._decrypt, product, seal.Decryptor(ring.context, secret))
@@ -118,8 +119,8 @@ class Bfv:
     def _decrypt(self, product: Product, decryptor: Any, reply: Message) -> Residues:
         ring, tile, plain = _ring(product.modulus), _tile(product), seal.Plaintext()
         result = np.empty((product.groups, product.outer), np.int64)
-        places = combinations(*_cuts(product, tile)[::-2])
-        for (outer, groups), data in zip(places, reply, strict=True):
+        all_groups, _, all_outer = _cuts(product, tile)
+        for (outer, groups), data in zip(pairs_of(all_outer, all_groups), reply, strict=True):
             decryptor.decrypt(self._loaded(seal.Ciphertext(), ring, data), plain)
             slots = np.array(ring.encoder.decode_uint64(plain)[: np.prod(tile)]).reshape(tile)
             part = result[groups, outer]
@@ -144,7 +145,7 @@ def _totals(product: Product, vectors: list[Any], matrices: Residues) -> list[An
     all_groups, all_inner, _ = _cuts(product, tile)
     totals: list[Any] = [None] * len(all_groups)
     term, ciphers, plain = seal.Ciphertext(), iter(vectors), None
-    for inner, (place, groups) in combinations(all_inner, enumerate(all_groups)):
+    for inner, (place, groups) in pairs_of(all_inner, enumerate(all_groups)):
         if not product.one_matrix:
             plain = _factor(ring, matrices[groups, inner], tile)
         elif place == 0:
@@ -170,6 +171,7 @@ def _factor(ring: _Ring, part: Residues, tile: Tile) -> Any:
 
 
 def _cuts(product: Product, tile: Tile) -> list[list[slice]]:
+    """Where the tiles lie along groups, inner and outer."""
     return [
         [slice(start, start + step) for start in range(0, size, step)]
         for size, step in zip(product, tile, strict=False)
@@ -193,7 +195,7 @@ def _tile(product: Product) -> Tile:
 
     tiles = (
         (min(SLOTS // (inner * outer), product.groups), inner, outer)
-        for inner, outer in combinations(steps(product.inner), steps(product.outer))
+        for inner, outer in pairs_of(steps(product.inner), steps(product.outer))
         if inner * outer <= SLOTS
     )
     return min(tiles, key=cost)

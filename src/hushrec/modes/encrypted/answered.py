@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from hushrec.models.card import Card, Guarantee
 from hushrec.models.file import Contents
 from hushrec.models.model import Explainer, Model
 from hushrec.models.popular import from_popularity
-from hushrec.models.scoring import Floats, Positions
+from hushrec.models.scoring import PEOPLE, Floats, Positions
 from hushrec.protocols.encrypted.profile import Integers
 from hushrec.protocols.encrypted.request import Noise
 from hushrec.protocols.pair import Terms
@@ -52,10 +53,8 @@ class Tally(NamedTuple):
         scales = np.array(Noise.under(terms).in_answer)
         blocks = totals[:-1].reshape(len(scales), -1) / scales[:, None]
         places = np.array([catalog.positions.get(id_, -1) for id_ in items[: blocks.shape[1]]])
-        known, spread = (
-            np.flatnonzero(places >= 0),
-            np.zeros((len(scales), len(catalog)), np.float32),
-        )
+        known = np.flatnonzero(places >= 0)
+        spread = np.zeros((len(scales), len(catalog)), np.float32)
         spread[:, places[known]] = blocks[:, known]
         ratings = spread[1] if terms.ratings else None
         return cls(spread[0], ratings, scales[-1] / scales[0])
@@ -65,6 +64,11 @@ class AnsweredModel(Model):
     """The public model, and one member's tally if they have one."""
 
     tally: Tally | None = None
+
+    def holding(self, tally: Tally | None) -> Model:
+        own = copy(self)
+        own.tally = tally
+        return own
 
     def predict(self, ratings: Mapping[str, float], items: Sequence[str]) -> list[float | None]:
         """The member's own mean, moved by how the neighbours rated against theirs."""
@@ -90,5 +94,5 @@ def _credit(by_text: Explainer, votes: Floats, chosen: Positions, scores: Floats
     """A sum does not say which history item caused a vote, so such a result names none."""
     reasons, voted = by_text(chosen, scores - votes[chosen]), 2 * votes[chosen] > scores
     reasons[voted] = -1
-    reasons[voted, 0] = 0
+    reasons[voted, 0] = PEOPLE
     return reasons

@@ -114,6 +114,8 @@ class EncryptedClient(Device):
 
     def predict(self, items: Sequence[str]) -> list[float | None]:
         """How this member would rate each item. None without ratings here, or in the terms."""
+        if isinstance(items, str):
+            raise InputError('give a list of ids, such as ["b40"]')
         return self._ranker().predict(self._member.ratings, items)
 
     def _ranker(self) -> Model:

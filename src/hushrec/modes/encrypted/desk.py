@@ -15,7 +15,7 @@ from hushrec.crypto.streams import SEED_BYTES
 from hushrec.data.catalog import Catalog
 from hushrec.errors import HushrecError, InputError, NotFoundError, RefusedError
 from hushrec.modes.encrypted import forms, records
-from hushrec.modes.encrypted.records import arrivals, profiles
+from hushrec.modes.encrypted.records import arrivals, next_serial, profiles
 from hushrec.protocols.encrypted import profile
 from hushrec.protocols.encrypted.columns import Columns
 from hushrec.protocols.encrypted.envelopes import Answer
@@ -40,15 +40,6 @@ _ENROLLED = sql.select(sql.func.count()).select_from(
 _LABELS = sql.union_all(
     *(sql.select(table.c.label).filter_by(account=_ACCOUNT) for table in (profiles, arrivals))
 )
-
-
-def serial(tx: Transaction) -> int:
-    return int(facts.get(tx, "profile changes") or 0)
-
-
-def next_serial(tx: Transaction) -> int:
-    facts.put(tx, "profile changes", b"%d" % (following := serial(tx) + 1))
-    return following
 
 
 def _has_chosen(tx: Transaction, account: bytes) -> bool:

@@ -6,7 +6,6 @@ where they would encrypt them. This is for measuring quality, and protects nobod
 
 import time
 from collections.abc import Sequence
-from copy import copy
 from typing import cast
 
 import numpy as np
@@ -17,11 +16,10 @@ from hushrec.data.alignment import over
 from hushrec.data.histories import Histories
 from hushrec.models.model import Model
 from hushrec.modes.encrypted.answered import AnsweredModel, Tally, public_contents
-from hushrec.modes.encrypted.training import answers_for, terms_for, upload, with_popularity
+from hushrec.modes.encrypted.training import answers_for, columns_for, terms_for, upload
 from hushrec.modes.mode import Settings
 from hushrec.progress import track
 from hushrec.protocols.encrypted import profile, request
-from hushrec.protocols.encrypted.columns import Columns
 from hushrec.protocols.encrypted.joint import NARROW, Side, Steps
 from hushrec.protocols.padding import SPARE
 from hushrec.protocols.pair import Terms
@@ -35,15 +33,13 @@ class Foreseen(AnsweredModel):
     def __init__(self, histories: Histories, settings: Settings, askers: Sequence[int]) -> None:
         self.terms, catalog = terms_for(histories, settings), settings.catalog_for(histories)
         super().__init__(public_contents(catalog, self.terms))
-        popular = with_popularity(catalog, histories)
-        self.columns = Columns().following(popular, self.terms.working_set)
+        self.columns = columns_for(histories, catalog, self.terms)
         answers = _in_the_clear(self.terms, over(histories, self.columns.items), askers)
         self.answers = dict(zip((histories.users[row] for row in askers), answers, strict=True))
 
     def for_user(self, user: str) -> Model:
-        own = copy(self)
-        own.tally = Tally.of(self.answers[user], self.columns.items, self.catalog, self.terms)
-        return own
+        tally = Tally.of(self.answers[user], self.columns.items, self.catalog, self.terms)
+        return self.holding(tally)
 
     def time_an_answer(self, members: Histories) -> float:
         """The seconds that both servers take for one real, encrypted answer among `members`."""

@@ -30,7 +30,7 @@ from hushrec.protocols.encrypted.request import (
     batches_of,
     lane_name,
 )
-from hushrec.protocols.pair import Pair
+from hushrec.protocols.pair import Pair, Terms
 from hushrec.site.cluster.answers import Lane, open_lanes
 from hushrec.site.cluster.connection import Cluster
 from hushrec.store.database import Database, delete_rows, rows_by_key
@@ -62,7 +62,7 @@ class Partner:
             call = msgspec.msgpack.decode(body, type=say.AnyCall)
         except ValueError:
             raise InputError("a call is malformed; check that both run one release") from None
-        with self._lock:
+        with self._lock:  # each kind of call has the method of its name
             return records.encode(getattr(self, f"_{type(call).__name__.lower()}")(call))
 
     def _check(self, call: say.Check) -> list[say.Verdict | None]:
@@ -100,14 +100,7 @@ class Partner:
 
     def _begin(self, call: say.Begin) -> list[bytes]:
         self._end()
-        terms, now = self._pair.terms, time.time()
-        if not terms.round_at(now - CLOCK_SLACK) <= call.round <= terms.round_at(now + CLOCK_SLACK):
-            raise RefusedError("the two servers are in different rounds; set both clocks right")
-        accounts = {id_[:ACCOUNT_BYTES] for id_ in call.profiles}
-        if not len(call.profiles) == len(accounts) >= FEWEST_MEMBERS:
-            raise RefusedError(f"a job needs {FEWEST_MEMBERS} members, and one profile for each")
-        if len(set(call.askers)) < len(call.askers) or min(call.askers, default=-1) < 0:
-            raise RefusedError("a job names each of its askers once")
+        _check_job(call, self._pair.terms, time.time())
         with self._database.reading() as tx:
             held = records.members(tx)
             if not held.keys() >= set(call.profiles):
@@ -115,11 +108,10 @@ class Partner:
             listed = [held[id_] for id_ in call.profiles]
             askers = [listed[place] for place in call.askers]
             earlier = rows_by_key(tx, records.answers, [asker.account for asker in askers])
-            if given := [
-                old.account for old in earlier if old.released and old.round >= call.round
-            ]:
+            # A later round's half, even one not released, took the place of this round's record.
+            if given := [a.account for a in earlier if (a.round, a.released) >= (call.round, True)]:
                 return given
-            rows = records.rows(tx, terms, listed, call.since, seeded=True)
+            rows = records.rows(tx, self._pair.terms, listed, call.since, seeded=True)
         self._job = self._started(call, askers, rows)
         return []
 
@@ -168,3 +160,14 @@ class Partner:
             for coming in job.coming.values():
                 coming.cancel()
             job.ending.close()
+
+
+def _check_job(job: say.Begin, terms: Terms, now: float) -> None:
+    current = terms.round_at(now - CLOCK_SLACK) <= job.round <= now + CLOCK_SLACK
+    if not current or job.round != terms.round_at(job.round):
+        raise RefusedError("the two servers are in different rounds; set both clocks right")
+    accounts = {id_[:ACCOUNT_BYTES] for id_ in job.profiles}
+    if not len(job.profiles) == len(accounts) >= FEWEST_MEMBERS:
+        raise RefusedError(f"a job needs {FEWEST_MEMBERS} members, and one profile for each")
+    if not 0 < len(job.askers) == len({*job.askers} & {*range(len(job.profiles))}):
+        raise RefusedError("a job's askers are among its members, each once")

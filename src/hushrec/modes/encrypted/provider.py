@@ -17,12 +17,11 @@ from hushrec.crypto.homomorphic.scheme import Message, Residues, scheme_named
 from hushrec.crypto.streams import fresh_seed
 from hushrec.errors import HushrecError, UnavailableError
 from hushrec.modes.encrypted import records
-from hushrec.modes.encrypted.desk import Desk, next_serial, serial
-from hushrec.modes.encrypted.records import Member, answers, arrivals, profiles
+from hushrec.modes.encrypted.desk import Desk
+from hushrec.modes.encrypted.records import Member, answers, arrivals, next_serial, profiles, serial
 from hushrec.protocols.calls import Callee
 from hushrec.protocols.encrypted import messages as say
 from hushrec.protocols.encrypted import profile
-from hushrec.protocols.encrypted.envelopes import Answer
 from hushrec.protocols.encrypted.joint import Side
 from hushrec.protocols.encrypted.request import (
     FEWEST_MEMBERS,
@@ -101,26 +100,27 @@ class Provider:
     def _agree(self) -> bool:
         """Each drops what the other lacks. A device then finds no profile, and uploads again."""
         with self._database.reading() as tx:
-            if (now := serial(tx)) == self._agreed:
+            if (changes := serial(tx)) == self._agreed:
                 return False
             held = records.members(tx)
         if missing := self._call(say.Keep(list(held)), list[bytes]):
             with self._database.writing() as tx:
                 delete_rows(tx, profiles, missing)
                 next_serial(tx)
-        self._agreed = now
+        self._agreed = changes
         return True
 
     def _answer(self) -> bool:
+        """Run one job, if the provider is idle and answers are due."""
         terms, columns, clock = self._pair.terms, self._desk.columns, time.monotonic()
         if clock - self._desk.last_upload < _QUIET and clock - self._last_idle < _MOST_WAITED:
             return False
         round_ = terms.round_at(time.time())
         with self._database.reading() as tx:
-            now = serial(tx)
-            listed = [] if self._settled == (now, round_) else list(records.members(tx).values())
-            if len(listed) < FEWEST_MEMBERS or not (due := _due(tx, listed, now, round_)):
-                self._settled, self._last_idle = (now, round_), clock
+            changes = serial(tx)
+            listed = [] if self._settled == (changes, round_) else [*records.members(tx).values()]
+            if len(listed) < FEWEST_MEMBERS or not (due := _due(tx, listed, changes, round_)):
+                self._settled, self._last_idle = (changes, round_), clock
                 return False
             size = batch_size(Side(self._scheme(), leads=True), len(listed), len(columns.items))
             askers = due[: size * min(worker_count(self._cluster), MOST_LANES)]
@@ -129,9 +129,7 @@ class Provider:
         job = say.Begin(fresh_seed(), round_, columns.edition, columns.since, ids, askers)
         if answered := self._call(job, list[bytes]):  # this server has lost its record of that
             with self._database.writing() as tx:
-                records.put_answers(
-                    tx, dict.fromkeys(answered, Answer(round_, 0)), 0, released=True
-                )
+                records.put_blanks(tx, dict.fromkeys(answered, round_))
             return True
         own = self._shares(job.job, rows, batches_of(askers, size))
         self._call(say.Finish(job.job), None)
@@ -139,7 +137,7 @@ class Provider:
             present = set(tx.scalars(sql.select(profiles.c.account)))
             stayed = [k for k, place in enumerate(askers) if listed[place].account in present]
             members = [listed[askers[k]] for k in stayed]
-            records.put_halves(tx, self._pair, job, members, own[stayed], now)
+            records.put_halves(tx, self._pair, job, members, own[stayed], changes)
         return True
 
     def _shares(self, job: bytes, rows: Rows, batches: list[list[int]]) -> Residues:
@@ -187,17 +185,17 @@ def _enrol(tx: Transaction, valid: list[Any]) -> None:
     """In place of each account's earlier profile."""
     if not valid:
         return
-    accounts, now = [row.account for row in valid], next_serial(tx)
+    accounts, changes = [row.account for row in valid], next_serial(tx)
     tx.execute(profiles.delete().where(profiles.c.account.in_(accounts)))
     halves = [
-        (Member(records.profile_id(account, sealed), records.decode_label(label), now), own)
+        (Member(records.profile_id(account, sealed), records.decode_label(label), changes), own)
         for account, label, own, sealed in valid
     ]
     records.put_profiles(tx, halves)
     delete_rows(tx, arrivals, accounts)
 
 
-def _due(tx: Transaction, listed: list[Member], now: int, round_: int) -> list[int]:
+def _due(tx: Transaction, listed: list[Member], changes: int, round_: int) -> list[int]:
     """The places of those who may and should be answered. Whoever uploaded since goes first.
 
     While no profile changes, nobody is answered again: that would only let noise be averaged away.
@@ -207,6 +205,6 @@ def _due(tx: Transaction, listed: list[Member], now: int, round_: int) -> list[i
     due = []
     for place, member in enumerate(listed):
         last, as_of = answered.get(member.account, (-1, -1))
-        if member.label.key and last < round_ and as_of < now:
+        if member.label.key and last < round_ and as_of < changes:
             due.append((member.serial <= as_of, last, -member.serial, place))
     return [place for *_, place in sorted(due)]

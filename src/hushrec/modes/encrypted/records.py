@@ -1,6 +1,6 @@
 """What each of the two servers stores. No backup holds it, so no restore undoes an erasure."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -16,13 +16,7 @@ from hushrec.protocols.encrypted.profile import Integers, masked_share, seeded_s
 from hushrec.protocols.encrypted.request import Rows
 from hushrec.protocols.pair import DAY, Pair, Terms
 from hushrec.store import facts, ledger, scrubbing
-from hushrec.store.database import (
-    Database,
-    Transaction,
-    put_rows,
-    rows_by_key,
-    table_of,
-)
+from hushrec.store.database import Database, Transaction, put_rows, rows_by_key, table_of
 
 _BYTES, _INTEGER = sql.LargeBinary, sql.BigInteger
 ACCOUNT_BYTES = 16
@@ -31,7 +25,6 @@ _A_READ = 256  # profiles
 
 # The provider's uploads that await their check. A refused one stays, without its halves.
 arrivals = table_of("live_arrivals", account=_BYTES, label=_BYTES, own=_BYTES, sealed=_BYTES)
-# `serial` counts the changes to all profiles, so that an answer can be told to be out of date.
 profiles = table_of(
     "live_profiles", id=_BYTES, account=_BYTES, label=_BYTES, serial=_INTEGER, half=_BYTES
 )
@@ -61,6 +54,16 @@ class Member(NamedTuple):
     @property
     def account(self) -> bytes:
         return self.id[:ACCOUNT_BYTES]
+
+
+def serial(tx: Transaction) -> int:
+    """It counts the changes to all profiles, so that an answer can be told to be out of date."""
+    return int(facts.get(tx, "profile changes") or 0)
+
+
+def next_serial(tx: Transaction) -> int:
+    facts.put(tx, "profile changes", b"%d" % (following := serial(tx) + 1))
+    return following
 
 
 def profile_id(account: bytes, sealed: bytes) -> bytes:
@@ -114,10 +117,16 @@ def put_halves(
         asker.account: empty.with_share(pair, asker.account, asker.label.key or b"", share)
         for asker, share in zip(askers, shares, strict=True)
     }
-    put_answers(tx, made, serial, released=False)
+    _put_answers(tx, made, serial, released=False)
 
 
-def put_answers(tx: Transaction, made: Answers, serial: int, *, released: bool) -> None:
+def put_blanks(tx: Transaction, rounds: Mapping[bytes, int]) -> None:
+    """Store only that each of these accounts was answered in that round."""
+    blanks = {account: Answer(round_, 0) for account, round_ in rounds.items()}
+    _put_answers(tx, blanks, 0, released=True)
+
+
+def _put_answers(tx: Transaction, made: Answers, serial: int, *, released: bool) -> None:
     same = {"serial": serial, "released": released}
     rows = [
         {"account": account, "round": answer.round, "answer": encode(answer), **same}
@@ -141,14 +150,11 @@ def erase(tx: Transaction, accounts: Collection[bytes]) -> bool:
     That an account was answered stays until the round ends, or leaving would buy it another answer.
     """
     held = answers_of(tx, accounts)
-    if blank := {key: Answer(old.round, 0) for key, old in held.items() if old.halves}:
-        put_answers(tx, blank, 0, released=True)
+    if answered := {account: old.round for account, old in held.items() if old.halves}:
+        put_blanks(tx, answered)
         scrubbing.owe(tx, answers)
-    erased = False
-    for table in arrivals, profiles:
-        if erased := bool(tx.execute(table.delete().where(table.c.account.in_(accounts))).rowcount):
-            scrubbing.owe(tx, table)
-    return erased
+    _wipe(tx, arrivals, arrivals.c.account.in_(accounts))
+    return _wipe(tx, profiles, profiles.c.account.in_(accounts))
 
 
 def tidy(database: Database, terms: Terms, now: float) -> None:
@@ -159,8 +165,7 @@ def tidy(database: Database, terms: Terms, now: float) -> None:
         any_left = tx.execute(sql.select(answers.c.account).where(left).limit(1)).first()
     if any_left:
         with database.writing() as tx:
-            tx.execute(answers.delete().where(left))
-            scrubbing.owe(tx, answers)
+            _wipe(tx, answers, left)
     with database.reading() as tx:
         new_day = facts.get(tx, "scrubbed on") != (today := b"%d" % (now // DAY))
     if new_day:  # for the halves that later uploads replaced
@@ -170,3 +175,10 @@ def tidy(database: Database, terms: Terms, now: float) -> None:
             scrubbing.owe(tx, profiles)
     for table in arrivals, profiles, answers:
         scrubbing.scrub(database, table)
+
+
+def _wipe(tx: Transaction, table: sql.Table, which: sql.ColumnElement[bool]) -> bool:
+    """Delete these rows, later from the files too, and say whether there were any."""
+    if deleted := tx.execute(table.delete().where(which)).rowcount > 0:
+        scrubbing.owe(tx, table)
+    return deleted

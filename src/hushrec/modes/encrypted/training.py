@@ -1,7 +1,6 @@
 """The protocol with both servers in this process, to see what a site's members would get."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from typing import NoReturn
 
 import numpy as np
@@ -50,7 +49,7 @@ def usual_askers(histories: Histories, settings: Settings) -> int:
 def rehearse(histories: Histories, settings: Settings, askers: Sequence[str]) -> Model:
     """Everyone uploads, and `askers` are answered."""
     terms, catalog = terms_for(histories, settings), settings.catalog_for(histories)
-    items = Columns().following(with_popularity(catalog, histories), terms.working_set).items
+    items = columns_for(histories, catalog, terms).items
     places = {user: place for place, user in enumerate(histories.users)}
     known = [user for user in askers if user in places]
     answers = answers_for(terms, upload(histories, items, terms), [places[user] for user in known])
@@ -69,9 +68,7 @@ class Rehearsal(AnsweredModel):
     tallies: dict[str, Tally]
 
     def for_user(self, user: str) -> Model:
-        own = copy(self)
-        own.tally = self.tallies.get(user)
-        return own
+        return self.holding(self.tallies.get(user))
 
 
 def terms_for(histories: Histories, settings: Settings) -> Terms:
@@ -98,12 +95,12 @@ def terms_for(histories: Histories, settings: Settings) -> Terms:
     )
 
 
-def with_popularity(catalog: Catalog, histories: Histories) -> Catalog:
+def columns_for(histories: Histories, catalog: Catalog, terms: Terms) -> Columns:
     """A site with more items than columns must know which are popular. Here the events say."""
-    if any(item.popularity for item in catalog):
-        return catalog
-    counts = over(histories, catalog.ids).sum(axis=0).tolist()
-    return Catalog(replace(item, popularity=n) for item, n in zip(catalog, counts, strict=True))
+    if not any(item.popularity for item in catalog):
+        counts = zip(catalog, over(histories, catalog.ids).sum(axis=0).tolist(), strict=True)
+        catalog = Catalog(replace(item, popularity=count) for item, count in counts)
+    return Columns().following(catalog, terms.working_set)
 
 
 def upload(histories: Histories, items: list[str], terms: Terms) -> list[Rows]:

@@ -40,9 +40,8 @@ def profile_of(interest: Floats, ratings: Floats | None = None) -> Integers:
 
 def _scaled(block: Floats) -> Integers:
     norm = math.sqrt(np.square(block, dtype=np.float64).sum())
-    return np.trunc(block.astype(np.float64) * (SCALE / norm if norm > 1e-4 else 0)).astype(
-        np.int64
-    )
+    factor = SCALE / norm if norm > 1e-4 else 0
+    return np.trunc(block.astype(np.float64) * factor).astype(np.int64)
 
 
 class Half(NamedTuple):

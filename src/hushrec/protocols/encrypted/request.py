@@ -32,7 +32,7 @@ START = sum(MOVES) + MOVES[-1]  # so the threshold ends at a cosine from .008 to
 PANELS = 3  # each step of the search counts one third of the members, in turn
 _ON_SEARCH, _ON_COUNT, _ON_RATINGS = 0.04, 0.01, 0.3  # parts of the budget; taste has the rest
 _ENTRIES_A_BATCH = 2 * 10**8  # askers × members × items, which bounds memory
-_AS_WIDE_AS = 2000  # items: what a member's comparison takes of it
+_AS_WIDE_AS = 2000  # comparing a member takes as much memory as a row of so many items
 
 
 class Noise(NamedTuple):
