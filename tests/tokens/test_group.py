@@ -101,7 +101,7 @@ def test_an_edition_is_passed_on_only_to_those_whom_its_vendor_pinned(tmp_path):
         )
         east.join(north)
         north.join(east, west)
-        eventually(lambda: known(north) == set("abc") - {"c"})
+        eventually(lambda: known(north) == set("ab"))
         west.join(east, north)
         eventually(lambda: "b" in known(west) and west.status().peers[0].problem)
         assert "a" not in known(west)

@@ -1,44 +1,26 @@
 """What a running vendor lets out and what it keeps, on either database."""
 
+import base64
 from contextlib import closing
+from types import SimpleNamespace
 
 import msgspec
-import numpy as np
 import pytest
 import sqlalchemy as sql
-from networks import eventually
-from tokens.vendors import IDS, Owner, Vendors, readers, shelves
+from networks import eventually, stored_bytes
+from tokens.vendors import IDS, borrow, rows, shelves
 
-import hushrec
-from hushrec.errors import DeniedError, InputError, NotFoundError, RefusedError
-from hushrec.modes.tokens import forms, importing
+from hushrec.client.transport import Transport
+from hushrec.errors import DeniedError, InputError
+from hushrec.modes.tokens import forms
 from hushrec.modes.tokens.client import TokenDevice
 from hushrec.modes.tokens.group import Peers
 from hushrec.modes.tokens.vendor import Vendor
-from hushrec.protocols.tokens.collections import Visits
 from hushrec.protocols.tokens.edition import Copy, Edition
 from hushrec.protocols.tokens.tokens import SHOWN, pack
 from hushrec.site.site import Site
 from hushrec.store import backup
 from hushrec.store.holders import holders
-
-
-@pytest.fixture(scope="module")
-def vendors(tmp_path_factory):
-    with Vendors(tmp_path_factory.mktemp("vendors")) as vendors:
-        yield vendors
-
-
-def borrow(vendor: Owner, user, *items):
-    with TokenDevice() as device:
-        visit = vendor.visit(device, user)
-        return [visit.exchange(item) for item in items]
-
-
-def rows(home):
-    with closing(home.open_database()) as database, database.reading() as tx:
-        tables = sql.inspect(tx).get_table_names()
-        return {t: sorted(map(tuple, tx.exec_driver_sql(f"SELECT * FROM {t}"))) for t in tables}
 
 
 def test_no_route_shows_a_count_under_the_floor_or_changes_before_twenty_people(vendors):
@@ -101,10 +83,12 @@ def test_repeating_an_exchange_does_not_push_an_item_up(vendors):
         exchange("b0", tokens=shown)
     with TokenDevice() as device:
         held = vendor.visit(device, "keen")
-        for _ in range(5):
+        for other in IDS[12:17]:
             held.consent(items=["a0"])
-            held.exchange("b1")
+            for _ in range(3):
+                held.exchange("b1")
             held.erase()
+            assert held.exchange(other) == "limit"
     for k in range(18):
         borrow(vendor, f"user {k}", "d0", "d1")
     eventually(lambda: vendor.similar("d0"))
@@ -154,6 +138,8 @@ def test_a_restore_brings_back_no_erased_collection(vendors, new_database, tmp_p
         bo.consent("")
         assert not ann.held().held
     assert not any(anns[3] in path.read_bytes() for path in vendor.home.folder.iterdir())
+    net = SimpleNamespace(homes={name: vendor.home})
+    eventually(lambda: anns[3] not in stored_bytes(net, name, "token_holders"))
 
     with pytest.raises(InputError, match="would bring back"):
         backup.restore(tmp_path / "backup", tmp_path / "careless", new_database())
@@ -166,67 +152,6 @@ def test_a_restore_brings_back_no_erased_collection(vendors, new_database, tmp_p
         assert restored.holder(vendor.ticket("ann")) is None
         assert restored.holder(vendor.ticket("bo")).wallet.got[0].item == "a1"
         assert shelves(restored.window.model.similar("a0")) == {"a"}
-
-
-def test_random_minting_serves_lists_without_what_was_seen(vendors):
-    vendor = vendors.start("random", minting="random", ranking="vendor").stock("ab")
-    with TokenDevice() as device:
-        visit = vendor.visit(device, "ann")
-        assert [visit.exchange(item) for item in ("b0", "b1")] == ["counted"] * 2
-        assert {result.item for result in visit.recommend(4)} == {"b2", "b3", "b4", "b5"}
-        assert visit.recommend(2, offset=2) == visit.recommend(4)[2:]
-
-
-def test_bad_requests_are_refused_with_their_cause(vendors):
-    vendor = vendors.start("strict")
-    with pytest.raises(NotFoundError, match="no items yet"):
-        borrow(vendor, "ann", "a0")
-    vendor.stock("a")
-    good = readers("a")
-    for error, cause, attempt in (
-        (NotFoundError, "no such item", lambda: borrow(vendor, "ann", "unknown")),
-        (RefusedError, "--again", lambda: importing.send(vendor.line, IDS, good)),
-        (
-            InputError,
-            "not in the list",
-            lambda: importing.send(vendor.line, IDS[:2], good, again=True),
-        ),
-        (InputError, "first set item_collections", lambda: vendor.join(vendor)),
-    ):
-        with pytest.raises(error, match=cause):
-            attempt()
-    for error, route, body in (
-        (InputError, "exchange", {"item": "a0", "tokens": bytes(51)}),
-        (InputError, "exchange", {"item": "a0", "version": 2}),
-        (DeniedError, "exchange", {"item": "a0", "ticket": "made up"}),
-        (InputError, "held/consent", {"ticket": vendor.ticket("ann"), "consent": False}),
-        (InputError, "imports", {}),
-    ):
-        with pytest.raises(error):
-            vendor.call("POST", f"/v1/tokens/{route}", body)
-    vendor.line.use_key("")
-    for route in "tickets", "imports", "group/leave":
-        with pytest.raises(DeniedError, match="API key"):
-            vendor.call("POST", f"/v1/tokens/{route}", {})
-
-
-def test_a_site_learns_from_devices_what_it_would_from_an_import(vendors):
-    ids = [f"z{k}" for k in range(20)]
-    live, imported = (vendors.start(name).stock(ids=ids) for name in ("live", "imported"))
-    for reader in range(20):
-        borrow(live, f"reader {reader}", *ids)
-    importing.send(
-        imported.line, ids, Visits(np.full(20, 20, "i4"), np.tile(np.arange(20, dtype="i4"), 20))
-    )
-
-    def pairs(vendor):
-        return [
-            np.count_nonzero(np.frombuffer(row[4], "<u4"))
-            for row in rows(vendor.home)["token_items"]
-        ]
-
-    assert (min(pairs(imported)), max(pairs(imported))) == (16, 19)
-    eventually(lambda: pairs(live) == pairs(imported), seconds=10)
 
 
 def test_a_held_collection_cannot_be_refilled_to_repeat_nor_read_by_asking_for_people(vendors):
@@ -243,25 +168,47 @@ def test_a_held_collection_cannot_be_refilled_to_repeat_nor_read_by_asking_for_p
         assert eve.exchange("b1") == "limit"
 
 
-def test_a_refusal_spoils_neither_the_catalog_nor_the_days_card(vendors):
-    supplier = vendors.start("wholesale").stock("c")
-    with pytest.raises(hushrec.RefusedError):
-        importing.send(
-            supplier.line, ["secret"], Visits(*np.array([[1], [0]], "i4")), public_items=True
-        )
-    assert supplier.status().items == len(IDS)
-    shop = vendors.start("corner", item_collections="supplier").stock(ids=[*IDS, "own"])
-    supplier.join(shop, route="supplied")
+@pytest.fixture
+def sent(monkeypatch):
+    """The body of each call that a device or a vendor makes, by its path."""
+    bodies, call = {}, Transport.call
+
+    def recording(line, method, path, body=None, **options):
+        bodies.setdefault(path, []).append(body)
+        return call(line, method, path, body, **options)
+
+    monkeypatch.setattr(Transport, "call", recording)
+    return bodies
+
+
+def test_a_device_shows_tokens_only_to_be_counted_and_no_ticket_beside_them_all(vendors, sent):
+    vendor = vendors.start("told", ranking="vendor").stock()
+    with TokenDevice() as device:
+        guest, ann = vendor.visit(device), vendor.visit(device, "ann")
+        for item in IDS[:18]:
+            guest.exchange(item)
+        ann.exchange("d5")
+        ann.recommend()
+        newest = sorted(got.token for got in device.wallet.got[2:18])
+    *ticketless, counted = sent["/v1/tokens/exchange"]
+    assert {form.tokens for form in ticketless} == {bytes(48)}
+    assert base64.b64decode(counted["tokens"]) == b"".join(token.to_bytes(3) for token in newest)
+    assert set(sent["/v1/tokens/list"][0]) == {"n", "offset", "tokens"}
+
+
+def test_a_supplier_gets_one_byte_of_a_person_and_only_from_whom_it_supplies(vendors, sent):
+    supplier = vendors.start("publisher", item_collections="synchronised").stock()
+    shop = vendors.start("shop", item_collections="supplier").stock()
+    supplier.join(shop)  # as a peer, who may only fetch editions
     shop.join(supplier)
     with TokenDevice() as device:
         visit = shop.visit(device, "ann")
-        with pytest.raises(hushrec.HushrecError, match="supplier's catalog"):
-            visit.exchange("own")
-        assert visit.exchange("c1") == "counted"
-
-
-def test_an_orderly_stop_keeps_the_last_exchange(tmp_path):
-    with Vendors(tmp_path) as vendors:
-        vendor = vendors.start("closing").stock()
-        assert borrow(vendor, "ann", "b0") == ["counted"]
-    assert sum(row[3] for row in rows(vendor.home)["token_items"]) == 1
+        with pytest.raises(DeniedError, match="does not supply"):
+            visit.exchange("a0")
+        supplier.join(shop, route="supplied")
+        assert [visit.exchange(item) for item in IDS[:4]] == ["counted"] * 4
+        visit.remove("a0")
+        assert visit.exchange("a0") == "repeat"
+    *counted, repeat = sent["/v1/tokens/peers/shop/exchange"]
+    assert {form.contributor for form in counted} == {counted[0].contributor} <= set(range(256))
+    assert (repeat.contributor, repeat.tokens) == (None, bytes(48))

@@ -6,11 +6,13 @@ import warnings
 from contextlib import ExitStack, closing
 
 import numpy as np
+import sqlalchemy as sql
 import uvicorn
 from litestar.exceptions import LitestarDeprecationWarning
 
 from hushrec.client.transport import Transport
 from hushrec.modes.tokens import forms, importing
+from hushrec.modes.tokens.client import TokenDevice
 from hushrec.protocols.tokens.collections import Visits
 from hushrec.service.app import application
 from hushrec.service.server import configured
@@ -29,6 +31,18 @@ def readers(shelves, each=30, seed=0):
 def shelves(results):
     """The shelves of the results that come from other people's choices."""
     return {result.item[0] for result in results if result.source == "people"}
+
+
+def borrow(vendor, user, *items):
+    with TokenDevice() as device:
+        visit = vendor.visit(device, user)
+        return [visit.exchange(item) for item in items]
+
+
+def rows(home):
+    with closing(home.open_database()) as database, database.reading() as tx:
+        tables = sql.inspect(tx).get_table_names()
+        return {t: sorted(map(tuple, tx.exec_driver_sql(f"SELECT * FROM {t}"))) for t in tables}
 
 
 class Owner:

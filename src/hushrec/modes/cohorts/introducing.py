@@ -41,15 +41,12 @@ def offer(custody: Custody, id_: bytes) -> Offer:
         _count_round(tx, member)
         others, visible = _candidates(custody, tx, member, strangers), products.visible(tx)
     oldest = custody.oldest_kept
-    shown = {
-        other.id: [
-            e
-            for e in admitted_events(other, seen, oldest, catalog)
-            if catalog.fold(e.item) in visible
-        ]
-        for other in others
-    }
-    ids = [other for other, events in shown.items() if events]
+    shown: dict[bytes, list[Event]] = {}
+    for other in others:
+        events = admitted_events(other, seen, oldest, catalog)
+        if events := [event for event in events if catalog.fold(event.item) in visible]:
+            shown[other.id] = events
+    ids = list(shown)
     secrets.SystemRandom().shuffle(ids)
     own, declined = interest(custody.kept(member))
     ticket = lock(_key(custody), msgspec.msgpack.encode(ids), id_)

@@ -69,10 +69,8 @@ def tree_contents(cohorts: Cohorts, catalog: Catalog) -> file.Contents:
 
 
 def projected(histories: Histories, catalog: Catalog, name: str, anchors: int) -> Model:
-    interest, ratings = (
-        common_items(over(histories, catalog.ids)),
-        ratings_over(histories, catalog.ids),
-    )
+    interest = common_items(over(histories, catalog.ids))
+    ratings = ratings_over(histories, catalog.ids)
     evidence = fit_projection(interest, ratings, anchors, controversial=name == "controversial")
     return _holding_histories(name, catalog, interest, evidence)
 

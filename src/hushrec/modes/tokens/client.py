@@ -23,7 +23,8 @@ from hushrec.site.listing import ItemList
 from hushrec.site.promotions import Promotions
 from hushrec.store.documents import read_document, write_document
 
-_PATIENCE, _FRESH = 30, 300  # seconds. A busy vendor has a new edition far more often
+_PATIENCE = 30  # seconds
+_FRESH = 300  # seconds for which a download is kept: a busy vendor has new editions far more often
 _LONGEST_LIST = 1000
 
 
@@ -128,10 +129,8 @@ class Visit:
     def recommend(self, n: int = 10, **filters: Unpack[Filters]) -> list[Recommendation]:
         """A vendor that ranks is shown the whole collection, but no ticket with it."""
         query, wallet = Query(n, **filters), self._device.wallet
-        tokens, met = (
-            wallet.tokens(friends=self._friends),
-            wallet.met([self.url, *self.terms.group]),
-        )
+        tokens = wallet.tokens(friends=self._friends)
+        met = wallet.met([self.url, *self.terms.group])
         if self.terms.ranking == "device":
             model = self._collections()
             query = Query(n, **Promotions.of(model.catalog).added_to(filters))

@@ -31,7 +31,7 @@ class Counter:
         self._unsaved: Edition | None = None
         # PostgreSQL marks each row with the transaction that wrote it, which shows the items that
         # changed together. So every row is written anew, as often as that stays cheap.
-        self._marked, self._next_rewrite = not self._sqlite, 0.0
+        self._rewrite_owed, self._next_rewrite = not self._sqlite, 0.0
 
     def add(self, items: Iterable[str]) -> None:
         with self._turn:
@@ -71,8 +71,8 @@ class Counter:
             if start >= self._next_edition:
                 self._unsaved = self.collections.edition() or self._unsaved
             edition, size = self._unsaved, len(self.collections.rows)
-            self._marked |= not self._sqlite and bool(changed.any())
-            whole = self._marked and start >= self._next_rewrite
+            self._rewrite_owed |= not self._sqlite and bool(changed.any())
+            whole = self._rewrite_owed and start >= self._next_rewrite
             if not (edition or whole or changed.any() or size > self._stored):
                 return
             with self._database.writing() as tx:
@@ -82,7 +82,7 @@ class Counter:
                     editions.publish(tx, edition)
             changed[:], self._stored, self._unsaved = False, size, None
             if whole:
-                self._marked = False
+                self._rewrite_owed = False
                 self._next_rewrite = start + _REST_OF_REWRITE * (time.monotonic() - start)
             if edition:
                 self._published = None if edition.keyed else edition

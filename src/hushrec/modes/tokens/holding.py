@@ -25,6 +25,10 @@ class Holder:
     name: str  # under which others may find them, if any
     wallet: Wallet
 
+    @property
+    def items(self) -> list[str]:
+        return [got.item for got in self.wallet.got]
+
 
 class Holding:
     def __init__(self, site: Site) -> None:
@@ -32,6 +36,7 @@ class Holding:
         self._database, self._erasures = site.database, site.home.folder / ERASURES
         self._key = derive(site.home.keys.lasting, b"held collections")
         with site.database.reading() as tx:
+            # Whether this vendor has ever held collections, whatever its settings are now
             self._begun = self._erasures.exists() or facts.get(tx, "journal") is not None
         if site.home.settings.user_collections == "vendor" and not self._begun:
             save_bytes(self._erasures, f"hushrec-erasures 1 {fresh_seed().hex()}\n".encode())

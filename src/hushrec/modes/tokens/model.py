@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from copy import copy
 from functools import partial
 
-import msgspec
 import numpy as np
 
 from hushrec.compiled import compiled
-from hushrec.data.catalog import Catalog, Item
-from hushrec.errors import VerificationError
+from hushrec.data.catalog import Catalog
 from hushrec.models import file, scoring
 from hushrec.models.card import Card, Guarantee
 from hushrec.models.model import Explainer, Model, Recommendation
@@ -17,8 +15,8 @@ from hushrec.models.popular import from_popularity
 from hushrec.models.query import Query
 from hushrec.models.ranking import rank
 from hushrec.models.scoring import MOST_CAUSES, PEOPLE, POPULAR, Floats, Positions, note_causes
-from hushrec.models.sparse import compact
-from hushrec.protocols.tokens.tokens import CONTRIBUTORS, FLOOR, Lookup, Tokens
+from hushrec.modes.tokens import parcels
+from hushrec.protocols.tokens.tokens import CONTRIBUTORS, FLOOR, Tokens
 from hushrec.protocols.tokens.weighing import Index
 
 CARD = Card(
@@ -29,19 +27,7 @@ CARD = Card(
         " people stand behind it, but someone with extra accounts can learn about others."
     ),
 )
-MOST_ITEMS, MOST_WEIGHTS = 10_000, 400_000  # in what a device downloads
 _FAINT = 1e-25  # below any weight. Ranking is slow where most scores are equal
-
-
-class Parcel(msgspec.Struct, tag_field="file", tag="collections 1"):
-    """What a device ranks with. The details come along, or asking for them would tell the list."""
-
-    items: list[Item]
-    popularity: bytes  # float32; all are little-endian
-    tokens: bytes  # uint32, rising
-    starts: bytes  # int32: where each token's run of the next two begins, and the last one ends
-    columns: bytes  # uint16
-    weights: bytes  # float32
 
 
 class TokenModel(Model):
@@ -77,39 +63,11 @@ class TokenModel(Model):
         return next(iter(tokens[rows == self.catalog.positions[item]].tolist()), None)
 
     def parcel(self) -> bytes:
-        """The strongest weights of the pinned and the most popular items."""
-        weights, lookup, popularity = self.index
-        items = self.catalog.items
-        order = np.lexsort((-popularity, np.array([not item.pinned for item in items])))
-        chosen = np.sort(order[self._shelf.visible[order]][:MOST_ITEMS])
-        matrix = weights[:, chosen][lookup.rows]
-        matrix.data[matrix.data.argsort()[:-MOST_WEIGHTS]] = 0
-        matrix = compact(matrix)
-        used = np.diff(matrix.indptr) > 0
-        matrix = matrix[used]
-        cards = [msgspec.structs.replace(items[k], text="", picture="", related=()) for k in chosen]
-        arrays = popularity[chosen], lookup.tokens[used], matrix.indptr, matrix.indices, matrix.data
-        packed = (array.astype(kind).tobytes() for array, kind in zip(arrays, _KINDS, strict=True))
-        return msgspec.json.encode(Parcel(cards, *packed))
+        return parcels.pack(self.catalog, self._shelf.visible, self.index)
 
     @classmethod
     def from_parcel(cls, data: bytes) -> "TokenModel":
-        try:
-            items, *packed = msgspec.structs.astuple(msgspec.json.decode(data, type=Parcel))
-            popularity, tokens, starts, columns, values = (
-                np.frombuffer(array, kind).copy()
-                for array, kind in zip(packed, _KINDS, strict=True)
-            )
-            size = len(items)
-            starts = np.concatenate([np.zeros(size, np.int32), starts])  # no token is an item's
-            arrays = {".starts": starts, ".columns": columns.astype(np.int32), ".values": values}
-            weights = file.matrix_from(arrays, "", size, size + len(tokens))
-            lookup = Lookup.of(tokens, size + np.arange(len(tokens)))
-            return cls(Catalog(items), Index(weights, lookup, popularity.reshape(size)))
-        except (ValueError, RecursionError):
-            raise VerificationError(
-                "the vendor's collections are damaged, or from a newer hushrec"
-            ) from None
+        return cls(*parcels.unpack(data))
 
     def _weigh(self, seen: Positions, interest: Floats) -> tuple[Floats, Explainer]:
         return self._pull(seen, interest, seen)
@@ -120,9 +78,6 @@ class TokenModel(Model):
         scores = self._faint.copy()
         scoring.add_rows(scores, self._matrix, rows, interest)
         return scores, partial(_explain, self._matrix, rows, interest, items)
-
-
-_KINDS = "<f4", "<u4", "<i4", "<u2", "<f4"
 
 
 @compiled

@@ -11,7 +11,7 @@ from litestar.datastructures import CacheControlHeader
 from hushrec.errors import InputError
 from hushrec.modes.tokens import forms
 from hushrec.modes.tokens.holding import Holder
-from hushrec.modes.tokens.vendor import Vendor, items_of
+from hushrec.modes.tokens.vendor import Vendor
 from hushrec.protocols.tokens.tokens import unpack
 from hushrec.site.listing import ItemList
 from hushrec.site.routes.access import bearer, needing
@@ -145,4 +145,4 @@ def peer_routes(vendor: Vendor) -> Router:
 
 
 def _held(holder: Holder | None) -> forms.Held:
-    return forms.Held(True, holder.name, items_of(holder)) if holder else forms.Held(False)
+    return forms.Held(True, holder.name, holder.items) if holder else forms.Held(False)

@@ -115,10 +115,11 @@ class Vendor:
         return holder
 
     def erase(self, ticket: str) -> None:
+        person = self.tickets.verify(ticket, time.time())
         with self.holding.turn:
-            if holder := self.holder(ticket):
+            if holder := self.holding.find(person):
                 self.holding.erase(holder)
-                self.cards.close(self.tickets.verify(ticket, time.time()), time.time())
+                self.cards.close(person, time.time())
 
     def people(self, wish: forms.PeopleWish) -> list[str]:
         """Those whose items score best for the asker's collection, or for an item.
@@ -130,12 +131,12 @@ class Vendor:
             raise DeniedError(
                 "only those who can be found may look for others; consent with a name"
             )
-        given = [self.window.item(wish.item)] if wish.item else items_of(asker)
+        given = [self.window.item(wish.item)] if wish.item else asker.items
         scores, find = model.scores(given), model.catalog.positions
-        scores[scores < 1e-15] = 0  # what is left then is popularity, which says nothing of taste
+        scores[scores < 1e-15] = 0  # so small a score is popularity alone, and not taste
 
         def closeness(other: Holder) -> float:
-            theirs = [find[item] for item in items_of(other) if item in find]
+            theirs = [find[item] for item in other.items if item in find]
             return float(scores[theirs].sum() / max(len(theirs), 1) ** 0.5)
 
         others = ((closeness(h), h.name) for h in self.holding.listed() if h.id != asker.id)
@@ -193,7 +194,3 @@ class Vendor:
             if (token := self.window.model.token_of(item)) is None:
                 raise
             return token, False
-
-
-def items_of(holder: Holder) -> list[str]:
-    return [got.item for got in holder.wallet.got]

@@ -51,7 +51,7 @@ class Collections:
         self.counts = _empty(0)
         self._lookup = Lookup.of(self.counts.own, self.counts.own)
         self._contributors: set[bytes] = set()
-        self._imported = False
+        self._replayed = False  # since the last edition. A replay has enough people by itself
 
     def add(self, items: Iterable[str], tokens: Sequence[int] = ()) -> None:
         """Give each new item a row, with the token that it had before or a newly minted one."""
@@ -81,19 +81,19 @@ class Collections:
         """Return the number of exchanges. Items without a row are passed over."""
         rows = np.array([self.rows.get(id_, -1) for id_ in ids], np.int32)
         visits.check(rows >= 0)
-        self._imported = True
+        self._replayed = True
         return counting.replay(self.counts, visits.lengths, visits.items, rows, self.keyed)
 
     @property
     def waiting(self) -> int:
         """How many more people must contribute before the next edition."""
-        return 0 if self._imported else CONTRIBUTORS - len(self._contributors)
+        return 0 if self._replayed else CONTRIBUTORS - len(self._contributors)
 
     def edition(self) -> Edition | None:
         """The counts that have reached the floor, if enough people have added to them."""
         if self.waiting:
             return None
-        self._contributors, self._imported = set(), False
+        self._contributors, self._replayed = set(), False
         own, slots, totals, *_ = self.counts
         totals = np.where(totals >= FLOOR, totals, 0)
         return Edition(

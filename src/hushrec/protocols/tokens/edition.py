@@ -34,7 +34,8 @@ class Edition(NamedTuple):
     keyed: bool
 
     def encode(self) -> bytes:
-        arrays = tuple(array.astype("<u4", copy=False).data for array in self[1:6])
+        numbers = self.own, self.totals, self.sizes, self.tokens, self.counts
+        arrays = tuple(array.astype("<u4", copy=False).data for array in numbers)
         return msgspec.msgpack.encode(_Packed(self.ids, arrays, self.keyed))  # type: ignore[arg-type]
 
     @classmethod

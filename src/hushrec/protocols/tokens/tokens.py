@@ -1,7 +1,7 @@
 """What a token is, how it travels and how one is minted."""
 
 from collections.abc import Container, Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,6 @@ from hushrec.crypto.streams import derive, fresh_seed
 
 Tokens = NDArray[np.uint32]
 Rows = NDArray[np.int32]
-Minting = Literal["keyed", "random"]
 
 TOKEN_BYTES = 3
 BLANK = 0  # pads a message. Random padding would be counted, and would mark whoever showed it
