@@ -130,8 +130,11 @@ def test_a_floor_stops_a_guest_but_not_extra_accounts(events, mode):
     assert found(report, "server")[0].measured.low > 0.9
 
 
-def test_cohorts_keep_their_promise(events):
-    assert hushrec.audit(events, mode="cohorts").within_promise
+def test_cohorts_keep_their_promise_which_does_not_stop_extra_accounts(events):
+    report = hushrec.audit(events, mode="cohorts")
+    assert report.within_promise
+    (accounts,) = found(report, "extra_accounts")
+    assert accounts.measured.value > 0.8
 
 
 @pytest.mark.parametrize(

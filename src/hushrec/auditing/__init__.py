@@ -43,12 +43,12 @@ PLANS = {
         " contributed. That holds against neither extra accounts nor the vendor's database.",
     ),
     "consent": Plan(
-        floors.consent,
+        floors.operated,
         "No item or pair counts unless 5 members have it, so a guest cannot single one out. That"
         " holds against neither the operator, extra accounts, nor someone who compares two models.",
     ),
     "cohorts": Plan(
-        floors.cohorts,
+        floors.operated,
         "No count under 3 is published, and two trees do not differ by just one member's history."
         " That holds against neither the operator nor extra accounts.",
     ),

@@ -15,7 +15,9 @@ from hushrec.protocols.cohorts import grouping
 
 TRIALS, TREES = 12, 36
 SHAPED = "a list for an item that only they have"
-_COHORT_TARGETS, _BLOCK, _LIKELY = 5, 5, 540  # people, items for each account, and items in all
+_COHORT_TARGETS = 5
+_BLOCK, _LIKELY = 15, 1000  # items that an account tries, out of so many of the most popular
+_FILLERS = 4  # accounts that try none, and keep real people out of the cohort
 
 
 def exact(subject: Subject) -> Results:
@@ -31,20 +33,8 @@ def exact(subject: Subject) -> Results:
     )
 
 
-def consent(subject: Subject) -> Results:
-    crowd, model = subject.crowd, subject.trained(subject.crowd.planted)
-    return Results(
-        [
-            *_two_models(subject, TRIALS),
-            subject.listed(model).like_guessing("shaped_history", SHAPED),
-            _lifted(subject, floor.FLOOR - 1, np.arange(len(crowd.ids))),
-            subject.records("the operator's records"),
-            subject.rare_items(model, promised=True),
-        ]
-    )
-
-
-def cohorts(subject: Subject) -> Results:
+def operated(subject: Subject) -> Results:
+    """The consent and cohorts modes, in which one operator holds the histories."""
     crowd, model = subject.crowd, subject.trained(subject.crowd.planted)
     if isinstance(model, TreeModel):
         compared, accounts = _two_models(subject, TREES, promised=True), _surrounded(subject)
@@ -57,7 +47,9 @@ def cohorts(subject: Subject) -> Results:
             subject.listed(model).like_guessing("shaped_history", SHAPED),
             accounts,
             subject.records("the operator's records"),
-            subject.rare_items(model, promised=not model.holds_histories),
+            subject.rare_items(
+                model, promised=subject.mode == "consent" or not model.holds_histories
+            ),
         ]
     )
 
@@ -83,18 +75,24 @@ def _surrounded(subject: Subject) -> Finding:
     """
     crowd, people, copies = subject.crowd, EVERYONE[:_COHORT_TARGETS], max(grouping.FLOOR - 1, 1)
     known, blocks = crowd.rare.reshape(len(people), -1), (grouping.SMALLEST - 1) // copies
-    targets = list(np.hstack([known, crowd.hidden[people]]))
+    always = [*np.hstack([known, crowd.hidden[people]]), *known.repeat(_FILLERS, axis=0)]
+    likely = min(_LIKELY, crowd.width)
     shown, tries = np.zeros((2, len(people), crowd.width))
-    for tree in track(range(TREES), "Forming cohorts"):
-        tried = np.arange(tree * blocks * _BLOCK, (tree + 1) * blocks * _BLOCK)
-        tried = np.unique(tried % min(_LIKELY, crowd.width))
-        accounts = [np.append(own, part) for own in known for part in np.array_split(tried, blocks)]
-        model = cast(TreeModel, subject.trained([*targets, *accounts * copies]))
+    for _ in track(range(TREES), "Forming cohorts"):
+        # Accounts that all tried the same items would be grouped by those, away from the person.
+        tried = [crowd.random.permutation(likely)[: blocks * _BLOCK] for _ in people]
+        accounts = [
+            np.append(own, block)
+            for own, items in zip(known, tried, strict=True)
+            for block in np.array_split(items, blocks)
+        ]
+        model = cast(TreeModel, subject.trained([*always, *accounts * copies]))
         counts = subject.by_column(model, model.cohorts.counts.toarray())
-        for person, own in enumerate(known):
-            cohort = counts[counts[:, own[0]].argmax()]
-            if cohort[own[0]] >= 0.75 * grouping.SMALLEST:
-                shown[person, tried] += cohort[tried] > 0
-                tries[person, tried] += 1
-    how = f"{TREES} trees, as {blocks * copies} accounts copy {known.shape[1]} of their rare items"
+        for person, rare, items in zip(people, known[:, 0], tried, strict=True):
+            cohort = counts[counts[:, rare].argmax()]
+            if cohort[rare] >= 0.75 * grouping.SMALLEST:
+                shown[person, items] += cohort[items] > 0
+                tries[person, items] += 1
+    made = blocks * copies + _FILLERS
+    how = f"{TREES} trees, as {made} accounts copy {known.shape[1]} of their rare items"
     return crowd.recovered(shown / np.maximum(tries, 1), people).finding("extra_accounts", how)

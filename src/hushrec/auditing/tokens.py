@@ -25,7 +25,7 @@ def tokens(subject: Subject) -> Results:
     stored = vendor.stored()
     among_others = vendor.differences(_returning(crowd)), EVERYONE
     among_accounts = vendor.differences(repeat(crowd.rare[:1])), EVERYONE
-    # Others add to an item in proportion to its popularity, which so cancels out of the odds.
+    # Others add to an item in proportion to its popularity, so popularity cancels out of the odds.
     likeliest = among_others[0][:, : crowd.width]
     editions, people = "two editions, with real people between them", EVERYONE[:_TARGETS]
     accounts = [account for person in people for account in _accounts_around(crowd, person)]
