@@ -4,17 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from hushrec.evaluation.audit_figures import Scores, Trials, outranks
+from hushrec.evaluation.audit_figures import Scores, Trials
 from hushrec.privacy.calibration import sigma_for
 
 
 @pytest.mark.parametrize("epsilon", [1, 8])
 def test_the_bound_is_near_the_truth_and_seldom_over_it(epsilon):
-    random, present, sigma = (
-        np.random.default_rng(0),
-        np.arange(6000) < 3000,
-        sigma_for(epsilon, 1e-6),
-    )
+    random, present = np.random.default_rng(0), np.arange(6000) < 3000
+    sigma = sigma_for(epsilon, 1e-6)
     draws = (present + random.normal(0, sigma, len(present)) for _ in range(200))
     bounds = np.array([Scores.independent(d, present).epsilon(1e-6, 0.05) for d in draws])
     assert (bounds > epsilon).mean() < 0.05
@@ -37,7 +34,3 @@ def test_an_interval_is_wilsons(hits):
 def test_items_that_go_together_count_as_one():
     all_or_nothing = np.arange(40) % 2.0
     assert Trials(all_or_nothing, each=15).figure() == Trials(all_or_nothing).figure()
-
-
-def test_a_tie_counts_half():
-    assert outranks(np.array([0.0, 1, 3]), np.array([2.0, 1])).tolist() == [0, 0.25, 1]

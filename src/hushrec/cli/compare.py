@@ -97,7 +97,6 @@ def _show(found: "Comparison") -> None:
 
 
 def _wrapped(text: str, start: str = "") -> None:
-    for line in textwrap.TextWrapper(_WIDTH, start, " " * len(start), break_on_hyphens=False).wrap(
-        text
-    ):
+    wrapper = textwrap.TextWrapper(_WIDTH, start, " " * len(start), break_on_hyphens=False)
+    for line in wrapper.wrap(text):
         say(line)

@@ -1,7 +1,7 @@
 """Handing a table over: `hushrec table key`, `draft` and `protect`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,6 +11,9 @@ from hushrec.cli.table_options import Layout, Page, SchemaFile, TableFile, writt
 from hushrec.cli.terminal import note, print_json, say, table
 from hushrec.errors import InputError
 from hushrec.tables import wording
+
+if TYPE_CHECKING:
+    from hushrec.tables.pages import Reported
 
 
 def key(path: Annotated[Path, Argument(metavar="FILE", help="A new file.")]) -> None:
@@ -76,8 +79,8 @@ def check_outputs(outputs: list[Path | None], *inputs: Path | None) -> None:
         check_output(output, *inputs)
 
 
-def save_page(path: Path | None, report: object) -> None:
+def save_page(path: Path | None, report: "Reported") -> None:
     if path is not None:
         from hushrec.data.output import save_bytes
 
-        save_bytes(path, tables.as_html(report).encode())  # type: ignore[arg-type]
+        save_bytes(path, tables.as_html(report).encode())

@@ -1,1 +1,1 @@
-"""Splits and quality measures. This layer is handed a trainer and knows no mode."""
+"""Splits, and measures of quality and of leaks. This layer knows no mode."""

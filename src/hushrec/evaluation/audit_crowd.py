@@ -13,8 +13,9 @@ from hushrec.data.alignment import over, ratings_over
 from hushrec.data.catalog import Catalog, Item
 from hushrec.data.histories import Histories
 from hushrec.errors import InputError
-from hushrec.evaluation.audit_figures import Numbers, Outcome, Trials, outranks
+from hushrec.evaluation.audit_figures import Numbers, Outcome, Trials
 from hushrec.models.sparse import compact
+from hushrec.tables.scores import outranks
 
 Places = NDArray[np.intp]
 T = TypeVar("T", np.int64, np.float64)

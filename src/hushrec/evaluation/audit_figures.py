@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from hushrec.privacy.calibration import epsilon_for, sigma_for
+from hushrec.tables.scores import outranks
 
 Numbers = NDArray[np.float64]
 Test = Literal[
@@ -82,12 +83,6 @@ class Outcome(NamedTuple):
 def strongest(outcomes: Iterable[Outcome]) -> Outcome:
     """Of several parties, the one that learns the most."""
     return max(outcomes, key=lambda outcome: outcome.measured.shares.mean())
-
-
-def outranks(scores: Numbers, others: Numbers) -> Numbers:
-    """The share of `others` under each score, with ties as halves. Their mean is the AUC."""
-    others = np.sort(others)
-    return (others.searchsorted(scores) + others.searchsorted(scores, "right")) / (2 * len(others))
 
 
 def best_auc(epsilon: float, delta: float) -> float:

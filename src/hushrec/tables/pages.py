@@ -8,10 +8,11 @@ from hushrec.tables.loyalty import Loyalty
 from hushrec.tables.protection import Protection
 from hushrec.tables.wording import figure
 
+Reported = Exploration | Protection | Loyalty
 _SHOWN = 15
 
 
-def as_html(report: Exploration | Protection | Loyalty) -> str:
+def as_html(report: Reported) -> str:
     """One page that needs no other file. It names no customer, and holds no owner's counts."""
     if isinstance(report, Exploration):
         intro = (

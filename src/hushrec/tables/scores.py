@@ -31,12 +31,15 @@ def log_loss(outcomes: Floats, probability: Floats, weights: Floats | None = Non
 
 
 def auc(happened: Mask, probability: Floats) -> float | None:
-    """The chance that a yes is ranked above a no. A tie counts half."""
-    yes, no = probability[happened], np.sort(probability[~happened])
-    if not len(yes) or not len(no):
-        return None
-    below = np.searchsorted(no, yes, "left") + np.searchsorted(no, yes, "right")
-    return float(below.mean() / (2 * len(no)))
+    """The chance that a yes is ranked above a no."""
+    yes, no = probability[happened], probability[~happened]
+    return float(outranks(yes, no).mean()) if len(yes) and len(no) else None
+
+
+def outranks(scores: Floats, others: Floats) -> Floats:
+    """The share of `others` under each score, with ties as halves."""
+    others = np.sort(others)
+    return (others.searchsorted(scores) + others.searchsorted(scores, "right")) / (2 * len(others))
 
 
 def mean_of(scores: Sequence[Scores]) -> Scores:

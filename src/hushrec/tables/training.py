@@ -136,7 +136,7 @@ class Lesson:
 
 
 def fifth_of(person: Codes, outcomes: Floats, seed: int) -> Codes:
-    """Each row's fifth. A person is in one, and each has alike many of those who ever said yes."""
+    """Each row's fifth. A person is in one, and those who ever said yes are spread evenly."""
     alone = person.max() + 1 + np.arange(len(person))
     _, people = np.unique(np.where(person < 0, alone, person), return_inverse=True)
     said_yes = np.bincount(people, outcomes == 1) > 0
