@@ -128,6 +128,23 @@ def test_a_vendor_ranks_for_a_browser_and_holds_its_collection_by_consent(page, 
     ]
 
 
+def test_a_tabs_tokens_join_those_that_another_tab_keeps_on_the_device(page, holder):
+    body = """const open = async id => {
+            const device = await m.TokenDevice.open();
+            await (await device.at(location.origin)).exchange(id);
+            return device;
+        };
+        const [first, second, third] = [await open("a0"), await open("a1"), await open("b0")];
+        await first.keep("visit");
+        const visit = {...sessionStorage};
+        sessionStorage.clear();  // as the other tabs see it
+        await second.keep("device");
+        await third.keep("device");
+        Object.assign(sessionStorage, visit);
+        return (await m.TokenDevice.open()).wallet.got.map(([, , item]) => item);"""
+    assert opened(page, holder)(body) == ["a1", "b0", "a0"]
+
+
 def test_the_demo_shop_learns_from_picks_and_swaps_with_a_friend(new_page, axe):
     with running("tokens") as demo:
         ann = Customer(page := new_page(), demo)

@@ -1,7 +1,7 @@
 // One account's profile as this page last read it, kept in step with the account's other tabs.
 
 import { digest, toHex } from "./crypto.js";
-import { emptyProfile } from "./profile.js";
+import { emptyProfile, exported, merge, remember } from "./profile.js";
 import { ProfileStore } from "./storage.js";
 import { privacyControl } from "./wire.js";
 
@@ -21,7 +21,10 @@ export class Account {
   /** @param {string} site @param {string} name */
   async open(site, name) {
     const owner = toHex(await digest("account", site, String(name)));
-    this.#store = new ProfileStore(site, owner);
+    this.#store = new ProfileStore(site, owner, (lasting, visit) => {
+      merge(lasting, exported(visit));
+      remember(lasting, [], visit.met);
+    });
     this.profile = await this.#store.load();
     try {
       this.#tabs = new BroadcastChannel(`hushrec ${owner}`);

@@ -25,16 +25,12 @@ export function fill(parent, ...children) {
 export const element = (tag, attributes = {}, ...children) =>
   fill(given(document.createElement(tag), attributes), ...children);
 
-/** @type {(tag: string, attributes: Attributes, ...children: Child[]) => SVGElement} */
-export const svg = (tag, attributes, ...children) =>
-  fill(given(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
-
 /**
  * @template {Element} E
  * @param {E} made
  * @param {Attributes} attributes
  */
-function given(made, attributes) {
+export function given(made, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") made.addEventListener(name.slice(2), value);
     else if (value !== undefined && value !== false)

@@ -1,6 +1,6 @@
 // Where a profile is kept: in IndexedDB on the person's own device, and else for this tab's visit.
 
-import { emptyProfile, exported, merge, remember } from "./profile.js";
+import { emptyProfile } from "./profile.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
@@ -12,8 +12,12 @@ export class ProfileStore {
   /** @type {Profile | undefined} only while the browser refuses to store it */
   #unsaved;
 
-  /** @param {string} site @param {string} owner a hash of the account */
-  constructor(site, owner) {
+  /**
+   * @param {string} site @param {string} owner a hash of the account
+   * @param {(lasting: Profile, visit: Profile) => void} join adds a tab's profile to the device's
+   */
+  constructor(site, owner, join) {
+    this.join = join;
     this.#tab = `hushrec ${site}`;
     this.#name = `hushrec ${owner}`;
   }
@@ -57,8 +61,7 @@ export class ProfileStore {
     const exists = await this.#exists().catch(() => false);
     const lasting = exists && (await this.#transact("readonly", (store) => store.get(STORE)));
     if (!lasting || !visit) return lasting || visit || emptyProfile();
-    merge(lasting, exported(visit)); // another tab has since said that the device is theirs
-    remember(lasting, [], visit.met);
+    this.join(lasting, visit); // another tab has since said that the device is theirs
     return this.#keep(lasting);
   }
 

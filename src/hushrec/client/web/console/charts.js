@@ -1,12 +1,18 @@
 // Charts. Widths are percentages, so that they fit any screen while their text keeps its size.
 
-import { element as h, svg } from "../dom.js";
+import { element as h, fill, given } from "../dom.js";
 import { number } from "./format.js";
 
+/** @typedef {import("../dom.js").Attributes} Attributes */
+/** @typedef {import("../dom.js").Child} Child */
 /** @typedef {[label: string, value: number]} Datum */
 
 const MOST_COLUMNS = 12;
 const [TOP, BASE, HEIGHT] = [24, 140, 164]; // pixels
+
+/** @type {(tag: string, attributes: Attributes, ...children: Child[]) => SVGElement} */
+const svg = (tag, attributes, ...children) =>
+  fill(given(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
 
 /** @type {(value: number, whole: number) => string} */
 const share = (value, whole) => `${whole > 0 ? (100 * Math.max(value, 0)) / whole : 0}%`;

@@ -4,11 +4,16 @@ import { digest, toHex } from "../crypto.js";
 import { emptyProfile } from "../profile.js";
 import { ProfileStore } from "../storage.js";
 import { Visit } from "./visit.js";
-import { accept, emptyWallet, offer } from "./wallet.js";
+import { accept, emptyWallet, keep, offer } from "./wallet.js";
 
 /** @typedef {import("./wallet.js").Wallet} Wallet */
 /** @typedef {"page" | "visit" | "device"} Keeping for as long as the page, the tab, or for good */
 /** @typedef {import("../profile.js").Profile & {wallet?: Wallet}} Stored */
+
+/** Add a tab's tokens to those stored. @type {(stored: Stored, own: Partial<Stored>) => void} */
+function join(stored, own) {
+  if (stored.wallet && own.wallet) keep(stored.wallet, ...own.wallet.got);
+}
 
 export class TokenDevice {
   wallet = emptyWallet();
@@ -24,7 +29,7 @@ export class TokenDevice {
 
   /** Nothing is stored until `keep` is called. @param {{account?: string}} options */
   static async open({ account = "" } = {}) {
-    const store = new ProfileStore("tokens", toHex(await digest("tokens", account)));
+    const store = new ProfileStore("tokens", toHex(await digest("tokens", account)), join);
     const device = new TokenDevice(store);
     device.#take(await store.load());
     return device;
@@ -85,6 +90,7 @@ export class TokenDevice {
   async change(change, storing = false) {
     if (this.keeping === "page" && !storing) return change(this.wallet);
     await this.#store.update((/** @type {Stored} */ stored) => {
+      if (this.keeping === "page") join(stored, { wallet: this.wallet });
       if (this.keeping !== "page" || stored.wallet) this.#take(stored);
       change(this.wallet);
       const kept = this.keeping !== "page";
