@@ -1,7 +1,8 @@
-"""`hushrec serve DIR [--port P]`, with two changes that only a test can make.
+"""`hushrec serve DIR [--port P]`, with three changes that only a test can make.
 
-The noise is off, so that totals can be compared exactly. And when DIR/../NAME.crash names a
-moment, the process removes that file and kills itself there with SIGKILL.
+The noise is off, so that totals can be compared exactly. Background work that fails is tried again
+sooner. And when DIR/../NAME.crash names a moment, the process removes that file and kills itself
+there with SIGKILL.
 """
 
 import os
@@ -17,6 +18,7 @@ from hushrec.modes.shares.site.book import Book
 from hushrec.protocols.shares import tally
 from hushrec.protocols.shares.driver import Driver
 from hushrec.protocols.shares.node import Node
+from hushrec.site import chores
 
 folder = Path(sys.argv[1])
 order = folder.with_suffix(".crash")
@@ -45,7 +47,7 @@ def note_step(_records, letters, _site):
     return f"before committing {last_step[0]}"
 
 
-def relayed(letters, node):
+def relayed(letters):
     kind = type(letters[0].body).__name__
     last_step[:] = [*last_step, kind] if kind == "Sealed" else [kind]
     return f"relaying {last_step[0]}, step {len(last_step)}"
@@ -57,6 +59,7 @@ def one_at_a_time(self, nodes, _each):
 
 
 tally.discrete_gaussian = lambda scale, count, stream: np.zeros(count, np.int64)
+chores._PAUSE_AFTER_TROUBLE = 0.3
 after(Node, "step", note_step)
 after(NodeServer, "step", lambda *_: f"after committing {last_step[0]}")
 after(Book, "record", lambda signed, state, *_: f"after recording {state}")
@@ -66,7 +69,7 @@ deliver = Driver._deliver
 def deliver_then_crash(self, letters, node):
     sent = deliver(self, letters, node)
     if node == 0:
-        crash_if(relayed(letters, node))
+        crash_if(relayed(letters))
     return sent
 
 

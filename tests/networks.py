@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sql
 import uvicorn
+from forking import Forked
 from litestar.exceptions import LitestarDeprecationWarning
 from msgspec.structs import replace
 from scipy.sparse import csr_array
@@ -91,8 +92,14 @@ class Net(Trial):
             thread.join()
             database.close()
 
+    def launch(self, *names):
+        for name in names:
+            command = *self.command, self.homes[name].folder, *self.options.get(name, ())
+            log = self.folder / f"{name}.log"
+            self.processes[name] = Forked(command, log, log)
+
     def start_here(self, *names):
-        """Serve these parties, or all, from threads, which cost far less than processes."""
+        """Serve these parties, or all, from threads, where a test can patch them."""
         for home in map(self.homes.get, names or self.homes):
             database, tls = home.open_database(), {}
             if home.settings.tls_certificate:

@@ -1,7 +1,6 @@
 """A real Dask scheduler and worker processes, on 127.0.0.1."""
 
-import multiprocessing
-
+import forking
 import pytest
 from cluster import watched_worker
 from networks import eventually
@@ -9,11 +8,6 @@ from networks import eventually
 from hushrec.service.trial import free_ports
 
 distributed = pytest.importorskip("distributed", reason="pip install '.[cluster]'")
-# Workers are forked from one process that has done their imports.
-FORKED = multiprocessing.get_context("forkserver")
-FORKED.set_forkserver_preload(
-    ["distributed", "hushrec.site.cluster.answers", "hushrec.site.cluster.sums"]
-)
 
 
 class Workers:
@@ -46,8 +40,8 @@ class Workers:
         """Top the workers up to this many."""
         self.processes = [process for process in self.processes if process.is_alive()]
         for _ in range(count - len(self.processes)):
-            arguments = self.address, self.folder
-            self.processes.append(FORKED.Process(target=watched_worker.main, args=arguments))
+            work = {"target": watched_worker.main, "args": (self.address, self.folder)}
+            self.processes.append(forking.context().Process(**work))
             self.processes[-1].start()
         eventually(lambda: len(self.client.nthreads()) == count, 120)
 

@@ -17,6 +17,7 @@ from networks import Net, eventually
 
 import hushrec
 from hushrec.errors import InputError
+from hushrec.service.trial import Trial
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory needs Linux")
 ROOM = 400 << 20  # bytes of address space, beyond what the process has once it is warm
@@ -38,7 +39,8 @@ def site(tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             for name, value in FRUGAL.items():
                 patch.setenv(name, value)
-            net.start()
+            Trial.launch(net, "shop")  # not forked, since these are read as a process starts
+        net.wait("shop")
         net.import_items()
         eventually(lambda: net.call("GET", "/v1/popular"))
         cap(net.processes["shop"])

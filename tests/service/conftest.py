@@ -1,8 +1,11 @@
 import os
 import secrets
+import sys
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sql
+from forking import Forked
 
 POSTGRES = os.environ.get("HUSHREC_TEST_POSTGRES")
 
@@ -28,3 +31,18 @@ def new_database(request):
         for name in names:
             server.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
     engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """As elsewhere, but the command's process is forked."""
+
+    def run(*arguments, code=0, env=None):
+        folder = tmp_path_factory.mktemp("run")
+        outputs = {name: folder / name for name in ("stdout", "stderr")}
+        ended = Forked([sys.executable, "-m", "hushrec", *arguments], env=env, **outputs).wait()
+        done = SimpleNamespace(**{name: path.read_text("utf-8") for name, path in outputs.items()})
+        assert ended == code, done.stderr
+        return done
+
+    return run
