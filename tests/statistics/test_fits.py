@@ -13,10 +13,11 @@ from hushrec.models import content
 from hushrec.models.ease import fit_ease
 from hushrec.models.neighbours import fit_neighbours
 from hushrec.models.popular import fit_popular
-from hushrec.models.sparse import scaled
+from hushrec.models.sparse import WEIGHTS_PER_ITEM, scaled
 from hushrec.models.text import similarity
 from hushrec.protocols.shares import plan, pooling
-from hushrec.protocols.shares.fit import fit_releases, steadied
+from hushrec.protocols.shares.fit import _with_people, fit_releases, steadied
+from hushrec.protocols.shares.odds import multiplied
 from hushrec.protocols.shares.release import Release
 from hushrec.protocols.shares.residual import faint_residual
 
@@ -229,3 +230,28 @@ def test_a_rare_item_borrows_less_from_a_popular_peer_than_that_peer_deviates():
     tastes, surprise = none.copy(), none.copy()
     tastes[0, 1], surprise[1, 2] = 100, 50
     assert faint_residual(surprise, none, tastes, none, own, 1)[0, 2] == pytest.approx(0.25, 0.01)
+
+
+def test_tastes_that_multiply_the_odds_are_fitted_closer_than_by_eigenvectors():
+    rng, size = np.random.default_rng(0), 300
+    appeal, tastes = 12 * (np.arange(size) + 10.0) ** -0.5, rng.normal(0, 0.4, (size, 3))
+    chance, off = np.outer(appeal, appeal), 1 - np.eye(size)
+    true = chance * np.exp(tastes @ tastes.T)
+    noise = np.triu(rng.normal(size=(size, size)), 1)
+    seen = true + noise + noise.T
+    values, vectors = np.linalg.eigh((seen - chance) * off)
+    start = vectors[:, -3:] * np.sqrt(values[-3:])
+    fitted = multiplied(*map(np.float32, (seen, chance, off, start)), ridge=np.sqrt(size) / 2)
+    miss, linear = (np.linalg.norm((g - true) * off) for g in (fitted, chance + start @ start.T))
+    assert miss < 0.8 * linear
+
+
+def test_popularity_stands_in_for_the_weights_that_are_cut():
+    popular = fit_popular(generate(2000, 600))
+    leaning = np.outer(np.ones(600), popular.popularity / popular.popularity.max() / 10)
+    dense = np.float32(leaning + np.eye(600, k=1) - np.diag(leaning.diagonal()))
+    weights = _with_people(popular, np.arange(600), dense)
+    whole = weights.people.toarray() + np.outer(weights.lean, weights.popularity)
+    np.fill_diagonal(whole, 0)
+    assert np.diff(weights.people.indptr).max() <= WEIGHTS_PER_ITEM
+    assert np.abs(whole - dense).max() < 1e-4

@@ -2,8 +2,9 @@
 
 1. Popularity: how often two items would meet by chance.
 2. Text: items that read alike go together, as far as the release bears that out.
-3. Tastes: the eigenvectors that stand out from the noise, and how they compound. The catalog's
-   genres and common words point to some that are too faint to stand out.
+3. Tastes: the eigenvectors that stand out from the noise, and how they compound. The clear ones
+   are fitted once more, as odds. The catalog's genres and common words point to some that are too
+   faint to stand out.
 4. Single pairs that stand out from all of the above.
 
 Each part after the first shrinks to nothing where the release shows no sign of it. Noise here
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hushrec.protocols.shares.odds import multiplied
 from hushrec.protocols.shares.residual import faint_residual, trusted_residual
 
 Matrix = NDArray[np.float32]
@@ -78,10 +80,14 @@ class _Chance:
         return self.whiten(self.pairs.gram - expected, expected)
 
     def whiten(self, values: Matrix, expected: Matrix) -> Matrix:
+        return values * np.sqrt(self.precision(expected))
+
+    def precision(self, expected: Matrix) -> Matrix:
+        """Of each pair. The diagonal is no pair, and gets 0."""
         coverage = self.pairs.coverage
-        white: Matrix = values * np.sqrt(coverage / (1 + coverage * self._luck(expected)))
-        np.fill_diagonal(white, 0)
-        return white
+        precision = coverage / (1 + coverage * self._luck(expected))
+        np.fill_diagonal(precision, 0)
+        return precision
 
     def _luck(self, expected: Matrix) -> Matrix:
         return np.maximum(expected, 0) * np.float32(0.8 * self.pairs.person / self.history)
@@ -90,8 +96,13 @@ class _Chance:
 @dataclass(frozen=True)
 class _Tastes:
     gram: Matrix
+    faint: Matrix  # the part of `gram` from tastes that could be noise
     absorbed: Matrix  # the share of each item's noise that went into `gram`
-    clear: int  # how many are too strong to be noise
+    loadings: Matrix  # a column for each clear taste: one that is too strong to be noise
+
+    @property
+    def clear(self) -> int:
+        return int(self.loadings.shape[1])
 
 
 def denoise(pairs: Pairs, popularity: Matrix, text: Text | None) -> Denoised:
@@ -110,12 +121,14 @@ def denoise(pairs: Pairs, popularity: Matrix, text: Text | None) -> Denoised:
 def _beyond(chance: _Chance, expected: Matrix, text: Text | None) -> Matrix:
     """What tastes and single pairs add to the `expected` matrix."""
     tastes = _tastes(chance, expected)
-    linear = tastes.gram
-    if text:
-        linear = linear + _genres(chance, expected + linear, text.terms)
+    genres = _genres(chance, expected + tastes.gram, text.terms) if text else np.float32(0)
+    linear = tastes.gram + genres
     lift = linear / (expected + np.abs(linear) + np.float32(0.5))  # from -1 to 1
     # Tastes multiply the odds of a pair, and eigenvectors catch only the first-order term of that.
     shared = linear + _apart_from(linear * lift, _unit(chance.own))
+    if tastes.clear:
+        other = _multiplied(chance, expected, tastes.loadings) + tastes.faint + genres
+        shared += _towards(chance, expected + shared, other - shared)
     expected = expected + shared
     surprise = chance.surprise(expected)
     free = (1 - tastes.absorbed[:, None] - tastes.absorbed) * (chance.pairs.coverage > 0)
@@ -123,6 +136,21 @@ def _beyond(chance: _Chance, expected: Matrix, text: Text | None) -> Matrix:
     residual += faint_residual(surprise, expected, shared, lift, chance.own, tastes.clear)
     np.fill_diagonal(residual, 0)
     return chance.faith(tastes.clear) * (shared + residual * chance.spread(expected))
+
+
+def _multiplied(chance: _Chance, expected: Matrix, loadings: Matrix) -> Matrix:
+    """What the clear tastes add, if they multiply the odds of meeting by chance."""
+    without_text = chance.pairs.gram - (expected - chance.gram)
+    ridge = chance.pairs.edge / 4
+    fitted = multiplied(without_text, chance.gram, chance.precision(expected), loadings, ridge)
+    return fitted - chance.gram
+
+
+def _towards(chance: _Chance, estimate: Matrix, gap: Matrix) -> Matrix:
+    """The step to a second estimate: up to half the `gap`, as far as the release bears it out."""
+    np.fill_diagonal(gap, 0)
+    share = _least_slope(chance.whiten(gap, estimate), chance.surprise(estimate))
+    return np.float32(min(share, 0.5)) * gap
 
 
 def _chance(pairs: Pairs, popularity: Matrix) -> _Chance:
@@ -176,8 +204,13 @@ def _tastes(chance: _Chance, expected: Matrix) -> _Tastes:
     shrunk = (values**2 - floor**2) / values
     shrunk *= 0.9
     spikes = np.maximum(values + np.sqrt(np.maximum(values**2 - edge**2, 0)), edge) / 2
-    tastes = (vectors * shrunk) @ vectors.T * chance.spread(expected)
-    return _Tastes(tastes, vectors**2 @ (shrunk / spikes), clear)
+    spread = chance.spread(expected)
+    return _Tastes(
+        gram=(vectors * shrunk) @ vectors.T * spread,
+        faint=(vectors * shrunk)[:, clear:] @ vectors[:, clear:].T * spread,
+        absorbed=vectors**2 @ (shrunk / spikes),
+        loadings=(vectors * np.sqrt(values))[:, :clear],
+    )
 
 
 def _genres(chance: _Chance, expected: Matrix, terms: Matrix) -> Matrix:
