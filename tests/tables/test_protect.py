@@ -140,6 +140,11 @@ def test_kept_text_stays_text(protect, write):
     assert sorted(protect(path, {"=t": "keep"})[0]["'=t"]) == sorted(["'=1+1", *cells[1:]])
 
 
+def test_blank_lines_and_spare_separators_are_no_short_rows(protect, write):
+    assert sorted(protect(write("a,b\n1,\n\n2,x,,\n\n"), {"a": "keep"})[0]["a"]) == ["1", "2"]
+    assert sorted(protect(write("a\n1\n\n2\n"), {"a": "keep"})[0]["a"]) == ["1", "2"]
+
+
 def test_a_declared_decimal_comma(protect, write):
     path = write("x;n\n" + "1.234,5;1\n" * 2000)
     out, _ = protect(path, {"x": NOISE | {"high": 2000, "step": 0.5}}, decimal=",", epsilon=50)
@@ -165,6 +170,7 @@ def test_a_declared_decimal_comma(protect, write):
         ("a,b\n1.2E+11,2\n", {"a": "hash"}, {}, "was rounded"),
         ('a,b\n1,2\n"secret,2\n3,4\n', {"a": "keep"}, {}, "line 3: a quoted cell"),
         ("a,b\n1,2\nsecret,2,3\n", {"a": "keep"}, {}, "line 3: 3 cells"),
+        ("a,b,c\n\nx,a note\nsecret,2\n", {"a": "keep"}, {}, "line 3: fewer cells"),
         ("a,b\nx,2\nTotal,2\n", {"b": NOISE}, {}, "line 3: the last row looks like a total"),
         ("a,b\n", {"a": NOISE, "b": "hash"}, {}, "no rows"),
     ],

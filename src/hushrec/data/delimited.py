@@ -23,7 +23,7 @@ _TOO_LONG = f"the row is over {MAX_LINE_BYTES:,} bytes; shorten it, or check tha
 # With its defaults DuckDB guesses at quotes, comments and types, and misreads some files.
 _READ_CSV = f"""read_csv($path, columns = $columns, delim = $separator, skip = $skip,
     auto_detect = false, header = false, quote = $quote, escape = $quote, comment = '',
-    new_line = '\\n', null_padding = true, parallel = $parallel,
+    new_line = '\\n', null_padding = $padded, parallel = $parallel,
     max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES})"""
 
 
@@ -77,6 +77,7 @@ def scan_rows(
         "skip": skip,
         "quote": quote,
         "parallel": True,
+        "padded": True,
     }
     return Scan(
         list(header),
@@ -85,6 +86,7 @@ def scan_rows(
         parameters,
         place=lambda row: records.place(row + skip, len(cells)),
         fault=lambda: records.fault(len(cells)),
+        short_row=lambda: records.short_row(len(cells)),
         last_row=_END,
     )
 
@@ -146,6 +148,14 @@ class _Records:
         # DuckDB passes over an empty line, unless it could be a row of one empty cell.
         lines = (line for line, cells in self if cells or width == 1)
         return f"line {next(islice(lines, row, None), self.unreadable)}"
+
+    def short_row(self, width: int) -> str | None:
+        line = next((line for line, cells in self if 0 < len(cells) < width), None)
+        problem = (
+            "fewer cells than the header, so one could be kept in another's column; put quotes"
+            " around a cell that holds a line break, or end the row with its empty cells"
+        )
+        return None if line is None else f"line {line}: {problem}"
 
     def fault(self, width: int) -> str | None:
         for line, cells in self:

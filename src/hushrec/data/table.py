@@ -37,6 +37,8 @@ class Scan:
     """Where a row is, in the words of the person who has the source open."""
     fault: Callable[[], str | None] = lambda: None
     """Where the source is malformed, and the fix. Asked once DuckDB has refused it."""
+    short_row: Callable[[], str | None] = lambda: None
+    """Likewise for a row that ends early, where that is refused."""
     last_row: str | None = None
     """What fills a row that was added after the data, to prove that DuckDB read to the end."""
     rows: int = 0  # where the source states their number
@@ -67,7 +69,7 @@ class Table:
         return self.compute(_is_data(columns, lambda _: "?"), names)
 
     def stream(
-        self, expressions: Sequence[str]
+        self, expressions: Sequence[str], *, whole_rows: bool = False
     ) -> Iterator[tuple[NDArray[np.intp], list[NDArray[Any]]]]:
         """The places of some data rows, and each expression's values in them, until the end.
 
@@ -80,7 +82,7 @@ class Table:
         query = f"SELECT {selected} FROM (SELECT {self._cells(columns)} FROM {scan.origin})"
         parameters = scan.parameters | {"header": scan.header, "last": scan.last_row or ""}
         if "parallel" in parameters:
-            parameters["parallel"] = False
+            parameters |= {"parallel": False, "padded": not whole_rows}
         start, ended = 0, scan.last_row is None
         fetch = partial(next, self._batches(query, parameters, len(expressions) + 2), [])
         coming = self._reader.submit(fetch)
@@ -98,7 +100,7 @@ class Table:
         except duckdb.Error:
             ended = False
         if not ended:
-            raise self._malformed()
+            raise self._malformed(whole_rows=whole_rows)
 
     def _batches(
         self, query: str, parameters: dict[str, Any], width: int
@@ -122,8 +124,9 @@ class Table:
                 if megabytes == _MEMORY_LIMITS[-1] or "Out of Memory Error" not in str(error):
                     raise
 
-    def _malformed(self) -> InputError:
-        fault = self._scan.fault() or "some row is malformed; export the file again"
+    def _malformed(self, *, whole_rows: bool = False) -> InputError:
+        fault = self._scan.fault() or (self._scan.short_row() if whole_rows else None)
+        fault = fault or "some row is malformed; export the file again"
         return InputError(f"{self.name}, {fault}")
 
     def _cells(self, columns: Sequence[int]) -> str:

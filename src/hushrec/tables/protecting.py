@@ -140,7 +140,9 @@ class _Job:
         total = None  # it would be one more row that everyone bears on
         # Not with lower(), whose results DuckDB 2.0 keeps until the query ends.
         names_total = f"regexp_full_match(c0, '(?i){'|'.join(TOTALS)}')"
-        for rows, values in self._table.stream([*expressions, names_total]):
+        # After a line break without quotes, the rest of a dropped cell would land in a kept one.
+        keeps = any(isinstance(treater, Keeper) for treater in self._treaters.values())
+        for rows, values in self._table.stream([*expressions, names_total], whole_rows=keeps):
             is_total = values.pop()
             if len(rows):
                 total = int(rows[-1]) if is_total[-1] else None
