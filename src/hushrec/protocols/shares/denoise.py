@@ -85,7 +85,7 @@ class _Chance:
     def precision(self, expected: Matrix) -> Matrix:
         """Of each pair. The diagonal is no pair, and gets 0."""
         coverage = self.pairs.coverage
-        precision = coverage / (1 + coverage * self._luck(expected))
+        precision: Matrix = coverage / (1 + coverage * self._luck(expected))
         np.fill_diagonal(precision, 0)
         return precision
 
@@ -143,7 +143,7 @@ def _multiplied(chance: _Chance, expected: Matrix, loadings: Matrix) -> Matrix:
     without_text = chance.pairs.gram - (expected - chance.gram)
     ridge = chance.pairs.edge / 4
     fitted = multiplied(without_text, chance.gram, chance.precision(expected), loadings, ridge)
-    return fitted - chance.gram
+    return np.asarray(fitted - chance.gram)
 
 
 def _towards(chance: _Chance, estimate: Matrix, gap: Matrix) -> Matrix:
