@@ -27,6 +27,7 @@ PARTS = (
     "endurance",
     "peers",
     "installs",
+    "vectors",
 )
 
 

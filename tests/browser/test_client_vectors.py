@@ -2,7 +2,6 @@
 
 import json
 from base64 import b64decode, b64encode
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -26,7 +25,6 @@ from hushrec.service.app import WEB
 from hushrec.site import bundle
 from hushrec.site.promotions import Promotions
 
-RFC = Path(__file__).parents[3] / "shared/data/vectors/rfc9180-a1-base-x25519-sha256-aes128gcm.json"
 ITEMS = [f"é{k}" for k in range(5000)]
 PSEUDONYM = bytes(range(250, 234, -1))
 
@@ -46,24 +44,6 @@ def js(chromium):
     return lambda body, v: page.evaluate(
         f"async text => {{ const v = JSON.parse(text); {body} }}", msgspec.json.encode(v).decode()
     )
-
-
-def test_hpke_passes_the_rfc_vector(js):
-    if not RFC.exists():
-        pytest.skip("RFC 9180's vector A.1 is not beside this repository")
-    vector = json.loads(RFC.read_text())
-    sealed = js(
-        """const { fromHex: hex } = m, [{ pt, aad }] = v.encryptions, { subtle } = crypto;
-        const pkcs8 = hex("302e020100300506032b656e04220420" + v.skEm);
-        const oneTime = {
-          privateKey: await subtle.importKey("pkcs8", pkcs8, "X25519", false, ["deriveBits"]),
-          publicKey: await subtle.importKey("raw", hex(v.pkEm), "X25519", true, []),
-        };
-        const fixed = { oneTime, aad: hex(aad) };
-        return m.toHex(await m.seal(hex(v.pkRm), hex(v.info), hex(pt), fixed));""",
-        vector,
-    )
-    assert sealed == vector["enc"] + vector["encryptions"][0]["ct"]
 
 
 def encoded(js, notice, histories):

@@ -1,7 +1,3 @@
-import base64
-import json
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,8 +6,6 @@ from hushrec.crypto.identity import SecretKeys
 from hushrec.errors import VerificationError
 from hushrec.ledger import merkle
 from hushrec.ledger.checkpoint import Checkpoint, verify_checkpoint
-
-VECTORS = Path(__file__).parents[3] / "shared/data/vectors/rfc6962-proofs.json"
 
 
 def by_definition(entries):
@@ -39,31 +33,6 @@ def test_proofs_hold_for_the_true_log_and_for_no_other(size, data):
         merkle.verify_inclusion(merkle.leaf_hash(b"edited"), index, size, included, root)
     with pytest.raises(VerificationError):
         merkle.verify_consistency(index + 1, size, continued, edited, root)
-
-
-@pytest.mark.skipif(not VECTORS.exists(), reason="the published RFC 6962 vectors are not here")
-@pytest.mark.parametrize("kind", ["inclusion", "consistency"])
-def test_the_published_vectors(kind):
-    wrong = []
-    for case in json.loads(VECTORS.read_text())[kind]:
-        hashes = {
-            k: base64.b64decode(v or "")
-            for k, v in case.items()
-            if k[:4] == "root" or k == "leafHash"
-        }
-        proof = [base64.b64decode(step or "") for step in case["proof"] or []]
-        try:
-            if kind == "inclusion":
-                place = case["leafIdx"], case["treeSize"]
-                merkle.verify_inclusion(hashes["leafHash"], *place, proof, hashes["root"])
-            else:
-                merkle.verify_consistency(case["size1"], case["size2"], proof, *hashes.values())
-            refused = False
-        except VerificationError:
-            refused = True
-        if refused != case["wantErr"]:
-            wrong.append(case["file"])
-    assert wrong == []
 
 
 def test_a_checkpoint_is_a_signed_note():
