@@ -140,7 +140,8 @@ def _digit_products(shares: NDArray[np.int64]) -> NDArray[np.int64]:
     sums = np.empty((len(shares), 5), np.int64)
     for person in range(len(shares)):
         low = low_middle = middle = middle_high = high = 0
-        for share in shares[person]:
+        for place in range(shares.shape[1]):  # by index, or the loop is not vectorised
+            share = shares[person, place]
             a = int(np.int64(np.int32(share & (1 << _DIGIT) - 1)))
             b = int(np.int64(np.int32(share >> _DIGIT & (1 << _DIGIT) - 1)))
             c = int(np.int64(np.int32(share >> 2 * _DIGIT)))
