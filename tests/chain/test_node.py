@@ -60,8 +60,10 @@ def python(code):
         (200, rpc(error=TOKEN)),
         (200, rpc(error={"code": TOKEN, "message": ""})),
         (200, rpc(error={"code": -32000, "message": f"{TOKEN} is over its quota"})),
+        (200, '{"error": {"code": 1e999, "message": ""}}'),
+        (200, "[" * 100_000),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_bad_reply_is_one_error_without_the_token(node, reply, caplog):
     node.reply = reply

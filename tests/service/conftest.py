@@ -34,10 +34,10 @@ def new_database(request):
 
 
 @pytest.fixture(scope="session")
-def run(tmp_path_factory):
-    """As elsewhere, but the command's process is forked."""
+def run(run, tmp_path_factory):
+    """As elsewhere, but the command's process is forked. `run.cold` starts a new interpreter."""
 
-    def run(*arguments, code=0, env=None):
+    def forked(*arguments, code=0, env=None):
         folder = tmp_path_factory.mktemp("run")
         outputs = {name: folder / name for name in ("stdout", "stderr")}
         ended = Forked([sys.executable, "-m", "hushrec", *arguments], env=env, **outputs).wait()
@@ -45,4 +45,5 @@ def run(tmp_path_factory):
         assert ended == code, done.stderr
         return done
 
-    return run
+    forked.cold = run
+    return forked

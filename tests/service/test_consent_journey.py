@@ -1,43 +1,31 @@
 """From a company to a guest, a member, points, a coupon, a claim, an audit and erasure."""
 
 import csv
-import os
 import time
 from collections import defaultdict
-from pathlib import Path
 
 import httpx
 import pytest
 from networks import eventually
 from platforms import ALL, Platform
 
-import hushrec
 from hushrec.errors import DeniedError, RefusedError
 from hushrec.modes.consent.forms import UNITS
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
-CUSTOMERS = int(os.environ.get("HUSHREC_TEST_CUSTOMERS", 300))
+CUSTOMERS = 300
 
 
-@pytest.fixture(scope="module", params=["sample", "retail"])
-def shop(request, sample):
-    """A catalog file, and each customer's events, moved in time so that they end today."""
-    files = sample / "books.csv", sample / "loans.csv"
-    if request.param == "retail":
-        files = DATA / "retail" / "items.csv", DATA / "online-retail-raw.csv.gz"
-        if not DATA.exists():
-            pytest.skip("the Online Retail data is not here")
-    events, histories = hushrec.read_events(files[1]), defaultdict(list)
-    times = events.time + int(time.time()) - events.time.max()
-    for k in (events.user < CUSTOMERS).nonzero()[0]:
-        basket = "" if events.basket is None else str(events.basket[k])
-        event = {"item": events.items[events.item[k]], "time": int(times[k]), "basket": basket}
-        histories[events.users[events.user[k]]].append(event)
-    return files[0], {customer: own[-5000:] for customer, own in histories.items()}
+@pytest.fixture(scope="module")
+def histories(loans):
+    """Each customer's events, moved in time so that they end today."""
+    times, found = loans.time + int(time.time()) - loans.time.max(), defaultdict(list)
+    for k in (loans.user < CUSTOMERS).nonzero()[0]:
+        event = {"item": loans.items[loans.item[k]], "time": int(times[k])}
+        found[loans.users[loans.user[k]]].append(event)
+    return found
 
 
-def test_the_whole_journey(shop, tmp_path, new_database, run):
-    catalog, histories = shop
+def test_the_whole_journey(sample, histories, tmp_path, new_database, run):
     with Platform(tmp_path, new_database) as site:
         site.start()
         registered = run(
@@ -53,7 +41,7 @@ def test_the_whole_journey(shop, tmp_path, new_database, run):
         )
         site.keys["acme"] = registered.stdout.strip()
         env = {"HUSHREC_SITE": site.url(), "HUSHREC_API_KEY": site.keys["acme"]}
-        run("catalog", "import", catalog, "--company", "acme", env=env)
+        run("catalog", "import", sample / "books.csv", "--company", "acme", env=env)
         site.company("acme", "PUT", "/offers", {"offers": {"tea": {"title": "Tea", "points": 1}}})
         site.crowd("acme", histories)
 
@@ -113,3 +101,16 @@ def test_the_whole_journey(shop, tmp_path, new_database, run):
             site.company("acme", "POST", "/events", {"customer": "new", "events": []})
         assert site.books()["forfeited"] == before - UNITS
         run("ledger", "verify", site.url(), "--pins", site.pins)
+
+
+def test_a_basket_gets_what_was_bought_with_it_and_not_only_by_the_same_people(tmp_path):
+    def trips(*baskets):
+        return [{"item": item, "basket": basket} for basket in baskets for item in basket]
+
+    with Platform(tmp_path, str) as site:
+        site.start()
+        site.register("acme", [{"id": id_} for id_ in "abcdxy"])
+        site.crowd(
+            "acme", {f"c{k}": trips("ab", "cd") if k % 2 else trips("xy") for k in range(20)}
+        )
+        assert eventually(lambda: site.listed_with("acme", "a")) == {"b"}

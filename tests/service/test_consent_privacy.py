@@ -165,16 +165,8 @@ def test_nothing_is_kept_of_a_guest_or_of_an_invitation_and_members_are_encrypte
         "acme", "a-customers-name", [{"item": "p31x", "basket": "a-members-order"}]
     )
     kept = everything_kept(site)
-    for secret in (
-        *(
-            "a-guests-basket",
-            listed.receipt.guest,
-            "never-accepts",
-            "an-invitees-order",
-            "declines",
-        ),
-        *("a-customers-name", "a-members-order", member.token),
-    ):
+    of_outsiders = "a-guests-basket", listed.receipt.guest, "never-accepts", "an-invitees-order"
+    for secret in *of_outsiders, "declines", "a-customers-name", "a-members-order", member.token:
         assert secret.encode() not in kept
     rows = everything_kept(site, "*.log")
     assert rows.count(b"p31x") == rows.count(b"p33x") > 0
@@ -295,13 +287,13 @@ def test_every_route_that_reads_a_member_logs_it_even_when_refused(site):
             member.redeem("acme", "nothing")
 
     for act in (
-        *(
-            member.profile,
-            refused,
-            lambda: member.recommend("acme"),
-            lambda: member.add("acme/p1x"),
-        ),
-        *(lambda: member.remove(0), lambda: member.consent(pool=True), lambda: list(member.uses())),
+        member.profile,
+        refused,
+        lambda: member.recommend("acme"),
+        lambda: member.add("acme/p1x"),
+        lambda: member.remove(0),
+        lambda: member.consent(pool=True),
+        lambda: list(member.uses()),
         member.erase,
     ):
         start = size(site)

@@ -18,11 +18,11 @@ from hushrec.store.home import Home
 def test_each_party_makes_its_own_keys_and_one_file_joins_them(run, tmp_path):
     for name in "abc":
         run("init", tmp_path / name, "--role", "node", "--url", f"https://{name}.example:8701")
-    run("init", tmp_path / "shop", "--mode", "shares")
+    run.cold("init", tmp_path / "shop", "--mode", "shares")
     assert "hushrec network" in run("serve", tmp_path / "a", code=1).stderr
     cards = [tmp_path / name / "party.json" for name in ("a", "b", "c", "shop")]
     assert "three nodes" in run("network", *cards[1:], "-o", tmp_path / "n.json", code=1).stderr
-    run("network", *cards, "--people", 10**6, "-o", tmp_path / "a" / "network.json")
+    run.cold("network", *cards, "--people", 10**6, "-o", tmp_path / "a" / "network.json")
     network = Home(tmp_path / "a").network
     assert [party.name for party in network.parties] == ["a", "b", "c", "shop"]
     assert network.budget.delta == pytest.approx(1e-7)

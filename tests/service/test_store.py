@@ -2,17 +2,22 @@ import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
+from hushrec.data.catalog import Item
 from hushrec.errors import InputError
 from hushrec.ledger.merkle import Frontier
 from hushrec.registry import SERVED_MODES, served_modes
-from hushrec.store import facts, ledger
+from hushrec.site import catalog
+from hushrec.site.custody import Products
+from hushrec.store import facts, ledger, migrations
 from hushrec.store.backup import back_up, restore
-from hushrec.store.database import metadata
+from hushrec.store.database import _SCHEMA, delete_rows, metadata
 from hushrec.store.home import Home, create_home
 
 URL = "http://127.0.0.1:8700"
@@ -56,7 +61,7 @@ def test_writers_take_turns(home, database):
                 with own.writing() as tx:
                     ledger.append(tx, [{"what": worker}] * 2)
 
-    with closing(home.open_database()), ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(4)))
     tree = Frontier()
     with database.reading() as tx:
@@ -93,11 +98,22 @@ def test_nothing_is_overwritten(home, tmp_path):
     assert Home(home.folder).keys == home.keys
 
 
+def test_the_schema_in_use_is_the_newest_migration():
+    assert ScriptDirectory(Path(migrations.__file__).parent).get_heads() == [_SCHEMA]
+
+
 def test_a_newer_database_asks_for_an_upgrade(home, database):
     with database.writing() as tx:
         tx.exec_driver_sql("UPDATE alembic_version SET version_num = 'later'")
     with pytest.raises(InputError, match="upgrade"):
         home.open_database()
+
+
+def test_a_catalog_that_was_stored_before_editions_is_read(database):
+    with database.writing() as tx:
+        catalog.update(tx, [Item("acme/tea")], 0, replace=True)
+        delete_rows(tx, facts.facts, [catalog.EDITION])
+        assert "acme/tea" in Products().current(tx)
 
 
 def test_secrets_stay_in_the_partys_own_folder(tmp_path):

@@ -32,7 +32,10 @@ def init(
     epsilon: Epsilon = 8,
     people: People = 100_000,
 ) -> None:
-    """Make a party's folder, with its own keys and database."""
+    """Make a party's folder, with its own keys and database.
+
+    --epsilon and --people are for a lone site in the shares mode. A network or pair has its own.
+    """
     from hushrec.store.home import CARD, NETWORK, create_home
 
     if mode not in SERVED_MODES:
@@ -50,11 +53,9 @@ def init(
     options |= {} if port is None else {"port": port}
     home = create_home(folder, name, role, url or f"http://127.0.0.1:{port or 8700}", **options)
     say(f"Made the {role} {name} in {folder}, at {home.party.url}. Share only {folder / CARD}.")
-    joining = f"make {NETWORK} with `hushrec network`, and put it in {folder}"
-    if mode == "shares":
-        say(f"Next, {joining}." if role == "node" else f"To pool histories with others, {joining}.")
-    if mode == "encrypted":
-        say(f"Next, {joining.replace('hushrec network', 'hushrec pair')}.")
+    if command := {"shares": "network", "encrypted": "pair"}.get(mode):
+        when = "To pool histories with others" if (mode, role) == ("shares", "site") else "Next"
+        say(f"{when}, make {NETWORK} with `hushrec {command}`, and put it in {folder}.")
     say(f"Then: hushrec serve {folder}")
 
 

@@ -16,10 +16,10 @@ from hushrec.errors import HushrecError
 from hushrec.protocols.pair import Pair
 from hushrec.registry import served_modes
 from hushrec.service.bounds import LARGEST_BODY, BoundedRequest
+from hushrec.service.cross_origin import cross_origin
 from hushrec.service.metrics import App, measured
 from hushrec.service.throttle import throttled
 from hushrec.site.chores import described, log
-from hushrec.site.cross_origin import cross_origin
 from hushrec.site.routes.access import SCHEME
 from hushrec.site.routes.ledger import ledger_routes
 from hushrec.site.routes.web import web_routes

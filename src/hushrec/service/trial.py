@@ -93,4 +93,5 @@ class Trial:
                     pass
                 time.sleep(0.05)
         said = (self.folder / f"{name}.log").read_text(errors="replace").strip()
-        raise UnavailableError(f"{name} did not start: {said.rpartition(chr(10))[2]}")
+        last_line = said.rpartition("\n")[2]
+        raise UnavailableError(f"{name} did not start: {last_line}")

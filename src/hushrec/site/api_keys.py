@@ -62,5 +62,5 @@ def require(tx: Transaction, key: str, scope: str, owner_key: str) -> None:
 
 
 def hash_of(key: str) -> bytes:
-    """A key is 256 random bits, so a plain hash cannot be reversed."""
+    """A key, or a member's token, is 256 random bits, so a plain hash cannot be reversed."""
     return hashlib.sha256(key.encode()).digest()

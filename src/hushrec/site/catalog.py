@@ -15,6 +15,7 @@ from hushrec.store.database import Transaction, delete_rows, put_rows, rows_by_k
 
 LONGEST_ID = 1000  # bytes
 BOOSTS = 1e-6, 1e6  # scores are float32, and are multiplied or divided by a boost
+EDITION = "catalog edition"  # a fact that changes with the catalog, for other processes to notice
 _AT_ONCE = 5000  # rows, to bound the memory
 Among = Literal["all", "hidden", "promoted"]
 
@@ -33,11 +34,6 @@ promoted_items = table_of(
 )
 
 _decode = msgspec.json.Decoder(Item).decode
-
-
-def edition(tx: Transaction) -> bytes | None:
-    """It changes whenever the catalog does, which is how another process finds out."""
-    return facts.get(tx, "catalog edition")
 
 
 def read(tx: Transaction) -> Catalog:
@@ -147,7 +143,7 @@ def promote(
 
 
 def _note_change(tx: Transaction) -> None:
-    facts.put(tx, "catalog edition", secrets.token_bytes(16))
+    facts.put(tx, EDITION, secrets.token_bytes(16))
 
 
 def _named(tx: Transaction, ids: Collection[str]) -> Catalog:

@@ -17,7 +17,7 @@ from hushrec.store.database import Database, Transaction, table_of
 from hushrec.store.home import Home
 
 CONTRIBUTORS = 20  # members who must bring something new before any of it shows
-GENERATION, ADMITTED, CATALOG = "generation", "admitted", "catalog version"
+GENERATION, ADMITTED, CATALOG = "generation", "admitted", catalog.EDITION
 THE_MEMBER, THE_OPERATOR = "the member", "the operator"  # no company's name has a space
 
 _NUMBER = sql.BigInteger
@@ -48,7 +48,7 @@ class Products:
     """The catalog, read again only when it has changed."""
 
     def __init__(self) -> None:
-        self._cached: tuple[bytes | None, Catalog] = None, Catalog(())
+        self._cached: tuple[bytes | None, Catalog] = b"not read yet", Catalog(())
 
     def current(self, tx: Transaction) -> Catalog:
         cached, version = self._cached, facts.get(tx, CATALOG)

@@ -11,7 +11,9 @@ Purpose = Literal["personal", "pool", "collect", "loyalty", "neighbours"]
 PURPOSES: tuple[Purpose, ...] = "personal", "pool", "collect"  # those that joining must answer
 
 
-class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class KeptEvent(msgspec.Struct, frozen=True, gc=False):
+    """An event as its member sees it."""
+
     id: int
     item: str
     kind: str
@@ -19,6 +21,11 @@ class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
     time: int
     basket: str
     source: str  # the company that sent it, or "" for the member
+
+
+class Event(KeptEvent, frozen=True, array_like=True):
+    """As it is stored."""
+
     position: int  # the ledger's size when it was added
 
 

@@ -5,7 +5,6 @@ of one member's data is logged as a commitment, whose salt derives from that key
 makes the record unreadable and unlinks those entries, and the log stays whole.
 """
 
-import hashlib
 import secrets
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ import sqlalchemy as sql
 from hushrec.crypto.boxes import lock, unlock
 from hushrec.crypto.streams import derive, digest, fresh_seed
 from hushrec.errors import DeniedError
+from hushrec.site.api_keys import hash_of
 from hushrec.site.member_record import Purpose, Record
 from hushrec.store import ledger
 from hushrec.store.database import Transaction, table_of
@@ -80,7 +80,7 @@ class Members:
         """A random pseudonym, and the token with which the member signs in."""
         id_, key, token = fresh_seed(), secrets.token_bytes(32), token or secrets.token_urlsafe(32)
         record = lock(key, msgspec.msgpack.encode(Record()), id_)
-        row = {"id": id_, "token": _hash(token), "consents": "", "record": record}
+        row = {"id": id_, "token": hash_of(token), "consents": "", "record": record}
         tx.execute(members.insert(), row | {"joined": ledger.size(tx), "pooled": 0, "changed": 0})
         tx.execute(member_keys.insert(), {"id": id_, "wrapped": lock(self._wrapping, key, id_)})
         return id_, token
@@ -140,12 +140,11 @@ class Members:
 
 
 def has_token(tx: Transaction, token: str) -> bool:
-    return tx.scalar(sql.select(members.c.id).where(members.c.token == _hash(token))) is not None
+    return _holder_of(tx, token) is not None
 
 
 def find(tx: Transaction, token: str) -> bytes:
-    id_: bytes | None = tx.scalar(sql.select(members.c.id).where(members.c.token == _hash(token)))
-    if id_ is None:
+    if (id_ := _holder_of(tx, token)) is None:
         raise _unknown()
     return id_
 
@@ -173,8 +172,8 @@ def some_pooled(tx: Transaction, purpose: Purpose, admitted: int, count: int) ->
 
 def write(tx: Transaction, member: Member) -> None:
     record = lock(member.key, msgspec.msgpack.encode(member.record), member.id)
-    values = {"consents": " ".join(sorted(member.consents)), "record": record}
-    values |= {"pooled": member.pooled, "changed": member.changed}  # type: ignore[dict-item]
+    values = {"record": record, "pooled": member.pooled, "changed": member.changed}
+    values["consents"] = " ".join(sorted(member.consents))
     tx.execute(members.update().where(members.c.id == member.id), values)
 
 
@@ -207,8 +206,8 @@ def uses_of(tx: Transaction, member: Member, start: int, count: int) -> list[Use
     stays = [(stay.cluster, stay.since, stay.until) for stay in member.record.stays]
     found = {
         Use(row.position)
-        for cluster, *stretch in [(EVERYONE, member.joined, None), *stays]
-        for row in rows(_cluster_subject(cluster), *stretch)  # type: ignore[arg-type]
+        for cluster, since, until in [(EVERYONE, member.joined, None), *stays]
+        for row in rows(_cluster_subject(cluster), since, until)
     }
     for row in rows(_subject(member.key), 0, None):
         if row.who:
@@ -217,6 +216,11 @@ def uses_of(tx: Transaction, member: Member, start: int, count: int) -> list[Use
         else:  # an access to several, whose entry says who made it
             found.add(Use(row.position))
     return sorted(found)[:count]
+
+
+def _holder_of(tx: Transaction, token: str) -> bytes | None:
+    id_: bytes | None = tx.scalar(sql.select(members.c.id).filter_by(token=hash_of(token)))
+    return id_
 
 
 def _consents_to(purpose: Purpose) -> sql.ColumnElement[bool]:
@@ -244,10 +248,6 @@ def _subject(key: bytes) -> bytes:
 
 def _cluster_subject(name: str) -> bytes:
     return digest(b"cluster", name.encode())
-
-
-def _hash(token: str) -> bytes:
-    return hashlib.sha256(token.encode()).digest()
 
 
 def _unknown() -> DeniedError:

@@ -84,7 +84,7 @@ class _Basis(NamedTuple):
 
     @classmethod
     def of(cls, tx: Transaction) -> "_Basis":
-        return cls(facts.get(tx, "fitted inputs"), catalog.edition(tx))
+        return cls(facts.get(tx, "fitted inputs"), facts.get(tx, catalog.EDITION))
 
 
 class Showcase(Window):

@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 
 from hushrec.errors import InputError, missing_extra
 from hushrec.store.locks import Locks, reporting
@@ -17,6 +14,8 @@ from hushrec.store.locks import Locks, reporting
 Transaction = sql.Connection
 metadata = sql.MetaData()
 
+_SCHEMA = "7"  # the newest of migrations/versions
+_STORED_SCHEMA = sql.text("SELECT version_num FROM alembic_version")
 _LOCK = 0x6875736872656321  # "hushrec!", the advisory lock that writers queue for
 _BEGIN = {  # to write, and to read
     "sqlite": ("BEGIN IMMEDIATE", "BEGIN"),
@@ -56,14 +55,10 @@ class Database:
         return self._transaction(_BEGIN[self._engine.name][1])
 
     def migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", "hushrec.store:migrations")
         with self.writing() as tx:
-            config.attributes["connection"] = tx
-            try:
-                command.upgrade(config, "head")
-            except CommandError:
-                raise InputError("a newer hushrec wrote this database; upgrade") from None
+            made = sql.inspect(tx).has_table("alembic_version")
+            if not made or tx.scalar(_STORED_SCHEMA) != _SCHEMA:
+                _upgrade(tx)
 
     def scrub(self, table: sql.Table, age: float) -> bool:
         """Take rows that were deleted `age` seconds ago out of the files, and say if that worked.
@@ -135,6 +130,17 @@ def _in_chunks(keys: Collection[Any]) -> Iterator[dict[str, list[Any]]]:
     listed = list(keys)
     for start in range(0, len(listed), _KEYS_A_QUERY):
         yield {"keys": listed[start : start + _KEYS_A_QUERY]}
+
+
+def _upgrade(tx: Transaction) -> None:
+    from alembic import command, config, util  # slow to import, and seldom needed
+
+    settings = config.Config(attributes={"connection": tx})
+    settings.set_main_option("script_location", "hushrec.store:migrations")
+    try:
+        command.upgrade(settings, _SCHEMA)
+    except util.CommandError:
+        raise InputError("a newer hushrec wrote this database; upgrade") from None
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

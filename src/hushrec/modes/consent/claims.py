@@ -60,6 +60,12 @@ def pending(tx: Transaction) -> list[Case]:
     return cases
 
 
+def rulings(tx: Transaction) -> list[ClaimState]:
+    """Those on the newest hundred lists."""
+    ruled = claims.select().where(claims.c.ruling != PENDING).order_by(claims.c.position.desc())
+    return [ClaimState(row.position, row.ruling) for row in tx.execute(ruled.limit(100))]
+
+
 def rule(office: Office, position: int, ruling: Ruling) -> ClaimState:
     if ruling.deduct and not ruling.upheld:
         raise InputError("points are deducted only where a claim is upheld")

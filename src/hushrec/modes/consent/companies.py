@@ -1,6 +1,5 @@
 """Companies, and their products. In the one catalog, a product's id is COMPANY/ID."""
 
-import secrets
 from collections import Counter
 from collections.abc import Collection, Sequence
 from urllib.parse import quote
@@ -14,8 +13,7 @@ from hushrec.errors import InputError, NotFoundError
 from hushrec.modes.consent.forms import Company, Offer, Terms
 from hushrec.modes.consent.links import checked_origin, is_under
 from hushrec.site import api_keys, catalog
-from hushrec.site.custody import CATALOG
-from hushrec.store import facts, ledger
+from hushrec.store import ledger
 from hushrec.store.database import Transaction, rows_by_key, table_of
 
 _NUMBER = sql.BigInteger
@@ -84,16 +82,10 @@ def set_offers(tx: Transaction, name: str, offers: dict[str, Offer]) -> None:
 def list_products(tx: Transaction, name: str, items: Sequence[Item], now: int) -> None:
     company = find(tx, name)
     catalog.update(tx, [_as_listed(company, item) for item in items], now, replace=False)
-    facts.put(tx, CATALOG, secrets.token_bytes(16))
 
 
 def hide_products(tx: Transaction, name: str, ids: Collection[str], hidden: bool) -> None:
-    set_hidden(tx, [f"{name}/{id_}" for id_ in ids], hidden, by_site=False)
-
-
-def set_hidden(tx: Transaction, ids: Collection[str], hidden: bool, *, by_site: bool) -> None:
-    catalog.set_hidden(tx, ids, hidden, by_site=by_site)
-    facts.put(tx, CATALOG, secrets.token_bytes(16))
+    catalog.set_hidden(tx, [f"{name}/{id_}" for id_ in ids], hidden, by_site=False)
 
 
 def _as_listed(company: Company, item: Item) -> Item:

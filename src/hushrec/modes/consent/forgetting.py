@@ -87,15 +87,23 @@ def _apply(
         member.record.removed += map(events.fingerprint, sent)
         _remove(tx, member, ids)
     else:
-        member.consents -= set(details) if action == "withdraw" else member.consents
-        if "pool" not in member.consents:
-            take_out_of_models(tx, member, member.record.events)
-        if "neighbours" not in member.consents:
-            member.record.neighbours = []
+        _withdraw(tx, member, set(details) if action == "withdraw" else member.consents)
     points.recluster(tx, member, office.products.current(tx))
-    if action != "erase":
+    if action == "erase":
+        _erase(tx, member)
+    else:
         members.write(tx, member)
-        return
+
+
+def _withdraw(tx: Transaction, member: Member, purposes: set[str]) -> None:
+    member.consents = member.consents - purposes
+    if "pool" not in member.consents:
+        take_out_of_models(tx, member, member.record.events)
+    if "neighbours" not in member.consents:
+        member.record.neighbours = []
+
+
+def _erase(tx: Transaction, member: Member) -> None:
     points.total(tx, "forfeited", points.balances(tx, [member.record])[0])
     tx.execute(customers.delete().where(customers.c.member == member.id))
     members.destroy(tx, member)

@@ -1,21 +1,19 @@
 """The bodies of requests and replies. In JSON, bytes are base64."""
 
+# ruff: noqa: RUF012  # msgspec copies an empty default for each instance
+
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 
 from hushrec.protocols.network import Name
-from hushrec.site.member_record import Purpose
+from hushrec.site.forms import Form
+from hushrec.site.member_record import KeptEvent, Purpose
 
 UNITS = 10**9  # in a point. Shares are whole units, so that every one can be accounted for.
 Text = Annotated[str, Meta(min_length=1, max_length=1000)]
 Points = Annotated[int, Meta(ge=0, le=10**6)]
 _MANY = Meta(max_length=5000)
-
-
-class Form(msgspec.Struct, forbid_unknown_fields=True):
-    pass
 
 
 class Signed(Form):
@@ -98,16 +96,6 @@ class Consents(Form):
 
 class EventIds(Form):
     ids: Annotated[list[Annotated[int, Meta(ge=0, le=2**53)]], _MANY]
-
-
-class KeptEvent(Form):
-    id: int
-    item: str
-    kind: str
-    value: float | None
-    time: int
-    basket: str
-    source: str
 
 
 class Profile(Form):

@@ -6,10 +6,10 @@ from typing import Annotated
 import msgspec
 
 from hushrec.errors import InputError, RefusedError
-from hushrec.modes.consent.forms import Form
 from hushrec.modes.consent.office import Office
 from hushrec.site import members
 from hushrec.site.custody import CONTRIBUTORS, THE_OPERATOR
+from hushrec.site.forms import Form
 
 SMALLEST = CONTRIBUTORS  # members behind a rule or a bar
 NEEDED = 2 * SMALLEST  # the fewest that a rule can tell apart

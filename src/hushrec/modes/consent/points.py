@@ -4,7 +4,6 @@ A cluster keeps a running total of what it has paid each member, and a member no
 entering and on leaving. So paying a cluster changes one row, however many members it has.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -32,6 +31,13 @@ class Cluster:
     members: int = 0
     earned: int = 0  # by each member, since the beginning
     left_over: int = 0
+
+
+@dataclass
+class _Payer:
+    day: int
+    paid_today: int
+    paid: int
 
 
 def cluster_name(category: str) -> str:
@@ -77,35 +83,29 @@ def pay(
 ) -> list[dict[str, int]]:
     """For each list, the units that each of its clusters got. Past a company's cap, that is 0."""
     payees, day = load(tx, {name for _, drawn in lists for name in drawn}), now // 86_400
-    rows = rows_by_key(tx, companies, {company.name for company, _ in lists})
     payers = {
-        row.name: (max(day, row.day), row.paid_today * (row.day >= day), row.paid) for row in rows
+        row.name: _Payer(max(day, row.day), row.paid_today if row.day >= day else 0, row.paid)
+        for row in rows_by_key(tx, companies, {company.name for company, _ in lists})
     }
-    spent, paid = Counter[str](), []
-    for company, drawn in lists:
-        names = sorted(name for name in drawn if payees[name].members)
-        left = company.daily_cap * UNITS - payers[company.name][1] - spent[company.name]
-        each = max(0, min(company.points_a_list * UNITS, left)) // max(len(names), 1)
-        for cluster in map(payees.__getitem__, names):
-            cluster.earned += each // cluster.members
-            cluster.left_over += each % cluster.members
-        spent[company.name] += each * len(names)
-        paid.append(dict.fromkeys(names, each))
-    if spent := +spent:
+    paid = [_pay_for_list(company, payers[company.name], drawn, payees) for company, drawn in lists]
+    if any(any(units.values()) for units in paid):
         tx.execute(_SAVE_CLUSTER, [{"key": name.encode(), **vars(c)} for name, c in payees.items()])
-        tx.execute(
-            _SAVE_COMPANY,
-            [
-                {
-                    "key": name,
-                    "day": day,
-                    "paid_today": today + spent[name],
-                    "paid": ever + spent[name],
-                }
-                for name, (day, today, ever) in payers.items()
-            ],
-        )
+        tx.execute(_SAVE_COMPANY, [{"key": name, **vars(p)} for name, p in payers.items()])
     return paid
+
+
+def _pay_for_list(
+    company: Company, payer: _Payer, drawn: Collection[str], payees: dict[str, Cluster]
+) -> dict[str, int]:
+    names = sorted(name for name in drawn if payees[name].members)
+    left = max(0, company.daily_cap * UNITS - payer.paid_today)
+    each = min(company.points_a_list * UNITS, left) // max(len(names), 1)
+    for cluster in (payees[name] for name in names):
+        cluster.earned += each // cluster.members
+        cluster.left_over += each % cluster.members
+        payer.paid_today += each
+        payer.paid += each
+    return dict.fromkeys(names, each)
 
 
 def balances(tx: Transaction, records: Sequence[Record]) -> list[int]:

@@ -2,16 +2,16 @@
 
 import io
 
-import msgspec
+from msgspec.structs import astuple
 
 from hushrec.data.output import write_csv
 from hushrec.ledger.merkle import inclusion_runs
 from hushrec.modes.consent import points
-from hushrec.modes.consent.forms import UNITS, Consents, KeptEvent, Profile, ProvenUse, Uses
+from hushrec.modes.consent.forms import UNITS, Consents, Profile, ProvenUse, Uses
 from hushrec.modes.consent.office import Office
 from hushrec.modes.consent.signed import sign
 from hushrec.site import members
-from hushrec.site.member_record import PURPOSES
+from hushrec.site.member_record import PURPOSES, KeptEvent
 from hushrec.site.routes.ledger import signed_checkpoint
 from hushrec.store import ledger
 
@@ -29,7 +29,7 @@ def profile(office: Office, id_: bytes) -> Profile:
         consents={purpose: purpose in member.consents for purpose in named},
         companies=record.companies,
         clusters=sorted(stay.cluster for stay in record.stays if stay.until is None),
-        events=msgspec.convert(record.events, list[KeptEvent], from_attributes=True),
+        events=[KeptEvent(*astuple(event)[:-1]) for event in record.events],  # less `position`
         units=units,
         points=units / UNITS,
         coupons=[sign(office.home.keys, body) for body in record.coupons.values()],
@@ -45,7 +45,7 @@ def consents(office: Office, id_: bytes) -> Consents:
 
 def as_csv(events: list[KeptEvent]) -> str:
     text = io.StringIO()
-    write_csv(text, KeptEvent.__struct_fields__, map(msgspec.structs.astuple, events))
+    write_csv(text, KeptEvent.__struct_fields__, map(astuple, events))
     return text.getvalue()
 
 

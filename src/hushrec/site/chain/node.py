@@ -16,6 +16,14 @@ from hushrec.ledger.ethereum import JSONBaseProvider, Web3, Web3Exception
 from hushrec.protocols.network import checked_url, is_loopback
 
 _TIMEOUT = 20  # seconds
+_FROM_A_BAD_REPLY = (
+    AttributeError,
+    LookupError,
+    OverflowError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 # Nodes share no error code for this, so it is told from their words.
 _OUTBID = re.compile(r"underpriced|replacement|already ?(known|imported)|known transaction", re.I)
 
@@ -32,7 +40,7 @@ def connected(url: str) -> Iterator[Web3]:
             yield Web3(_Provider(http, address), middleware=[])
         except HushrecError:
             raise
-        except (Web3Exception, AttributeError, LookupError, TypeError, ValueError):
+        except (Web3Exception, *_FROM_A_BAD_REPLY):
             raise UnavailableError(
                 "the chain's node did not answer as an Ethereum node does; check its URL"
             ) from None

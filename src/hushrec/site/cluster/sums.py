@@ -5,7 +5,7 @@ The sum is exact, so it does not depend on who adds what, or how often a task is
 
 import secrets
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, count, islice
 from typing import Any
@@ -29,17 +29,14 @@ _RETRIES = 3
 def spread(
     cluster: Cluster, node: int, terms: Terms, pages: Iterable[list[bytes]], read: Reader
 ) -> NDArray[np.int64]:
-    width, tickets = terms.notice.width, chain.from_iterable(pages)
+    width = terms.notice.width
     total = np.zeros(width * (width + 1) // 2, np.int64)
     size = max(width, _FEWEST_A_TASK)  # with fewer, a task's result would outweigh its parts
     with cluster.connected() as client:
         tasks = _Tasks(cluster, client, node, terms, read)
-        for some in chain(iter(lambda: list(islice(tickets, size)), []), [None]):
-            while len(tasks) > (len(cluster.workers(client)) if some else 0):
-                total += tasks.oldest_result()
-                total %= terms.modulus
-            if some:
-                tasks.add(some)
+        for result in tasks.results(chain.from_iterable(pages), size):
+            total += result
+            total %= terms.modulus
     return total
 
 
@@ -49,17 +46,19 @@ class _Tasks:
     def __init__(self, cluster: Cluster, client: Any, node: int, terms: Terms, read: Reader):
         self._cluster, self._client, self._read = cluster, client, read
         self._terms = node, terms.notice.encoded, terms.modulus
-        self._running: deque[tuple[list[bytes], Any]] = deque()
         self._turns = count()
 
-    def __len__(self) -> int:
-        return len(self._running)
+    def results(self, tickets: Iterator[bytes], size: int) -> Iterator[NDArray[np.int64]]:
+        """One for each `size` tickets. Every worker has a task, and one more is on its way."""
+        running: deque[tuple[list[bytes], Any]] = deque()
+        while some := list(islice(tickets, size)):
+            while len(running) > len(self._cluster.workers(self._client)):
+                yield self._result(*running.popleft())
+            running.append((some, self._submit(some)))
+        while running:
+            yield self._result(*running.popleft())
 
-    def add(self, tickets: list[bytes]) -> None:
-        self._running.append((tickets, self._submit(tickets)))
-
-    def oldest_result(self) -> NDArray[np.int64]:
-        tickets, task = self._running.popleft()
+    def _result(self, tickets: list[bytes], task: Any) -> NDArray[np.int64]:
         for retries in reversed(range(_RETRIES + 1)):
             with suppress(UnavailableError), self._cluster.reported():
                 if task:

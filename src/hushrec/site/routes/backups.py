@@ -4,16 +4,16 @@ import time
 from functools import lru_cache
 from typing import Annotated, Any
 
-import msgspec
 from litestar import Router, post
 from litestar.datastructures import CacheControlHeader
 from msgspec import Meta
 
 from hushrec.site import backups
+from hushrec.site.forms import Form
 from hushrec.site.site import Site
 
 
-class Token(msgspec.Struct, forbid_unknown_fields=True):
+class Token(Form):
     token: Annotated[bytes, Meta(min_length=32, max_length=32)]
 
 

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from hushrec.data.catalog import Item
 from hushrec.site import catalog
+from hushrec.site.forms import Form
 from hushrec.site.routes.access import needing
 from hushrec.site.showcase import Window
 from hushrec.site.site import Site
@@ -17,16 +18,16 @@ from hushrec.site.site import Site
 LARGEST_CATALOG = 256 << 20  # bytes
 
 
-class Items(msgspec.Struct, forbid_unknown_fields=True):
+class Items(Form):
     items: Annotated[list[Item], Meta(min_length=1)]
 
 
-class Hiding(msgspec.Struct, forbid_unknown_fields=True):
+class Hiding(Form):
     items: list[str]
     hidden: bool = True
 
 
-class Promoting(msgspec.Struct, forbid_unknown_fields=True):
+class Promoting(Form):
     """What is left out stays as it is."""
 
     items: list[str]

@@ -16,7 +16,7 @@ from hushrec.modes.consent import (
     rewards,
 )
 from hushrec.modes.consent.office import Office
-from hushrec.site import members
+from hushrec.site import catalog, members
 from hushrec.site.custody import CONTRIBUTORS, admitted, inhabited
 from hushrec.site.routes.access import needing
 from hushrec.site.routes.catalog import Hiding, search_route
@@ -58,7 +58,7 @@ def operator_routes(site: Site, office: Office) -> Router:
     def hide(data: Hiding) -> Hiding:
         """Take products, as COMPANY/ID, out of every list. Their company cannot put them back."""
         with office.database.writing() as tx:
-            companies.set_hidden(tx, data.items, data.hidden, by_site=True)
+            catalog.set_hidden(tx, data.items, data.hidden)
         return data
 
     @get("/companies", **access)
@@ -95,11 +95,8 @@ def operator_routes(site: Site, office: Office) -> Router:
     @get("/rulings", **access)
     def rulings() -> list[forms.ClaimState]:
         """The rulings on the hundred newest lists that have one."""
-        table = claims.claims
-        ruled = table.select().where(table.c.ruling != claims.PENDING)
         with office.database.reading() as tx:
-            rows = tx.execute(ruled.order_by(table.c.position.desc()).limit(100))
-            return [forms.ClaimState(row.position, row.ruling) for row in rows]
+            return claims.rulings(tx)
 
     @get("/books", **access)
     def books() -> forms.Books:

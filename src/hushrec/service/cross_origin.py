@@ -1,12 +1,10 @@
 """Which routes a page on another origin may call. None of them reads a cookie."""
 
 import re
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from hushrec.protocols.stamp import STAMP_HEADER
-
-App = Callable[[Any, Any, Any], Awaitable[None]]
+from hushrec.service.metrics import App
 
 _OPEN = re.compile(
     r"/web/.*\.(js|css)"
