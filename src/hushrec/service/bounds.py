@@ -27,9 +27,10 @@ class BoundedProtocol(HttpToolsProtocol):
     _pending = 0  # bytes since the parser last handed something on
 
     def data_received(self, data: bytes) -> None:
-        while data and not self.transport.is_closing():
-            room = LARGEST_HEAD - self._pending
-            piece, data = data[:room], data[room:]
+        start = 0
+        while start < len(data) and not self.transport.is_closing():
+            piece = data[start : start + LARGEST_HEAD - self._pending]
+            start += len(piece)
             self._pending += len(piece)
             super().data_received(piece)
             if self._pending >= LARGEST_HEAD and not self.transport.is_closing():

@@ -1,5 +1,6 @@
 """Running a party's application."""
 
+import gc
 import logging
 import os
 import socket
@@ -43,6 +44,7 @@ def serve(home: Home, port: int | None = None) -> None:
             raise InputError(
                 f"the TLS certificate or key cannot be loaded ({error}); check {SETTINGS}"
             ) from None
+        gc.freeze()  # or each full collection would walk all that the imports made
         log.info("%s %s is at %s", home.party.role, home.party.name, home.party.url)
         if port:
             log.info("this process listens on port %d", port)

@@ -113,10 +113,22 @@ def delete_rows(tx: Transaction, table: sql.Table, keys: Collection[Any]) -> Non
 
 
 def put_rows(tx: Transaction, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Insert rows, in place of any with the same key, which is the first column."""
+    """Insert whole rows, in place of any with the same key, which is the first column."""
     if rows:
-        delete_rows(tx, table, [row[table.columns[0].name] for row in rows])
-        tx.execute(table.insert(), rows)
+        tx.execute(_upsert(table), rows)
+
+
+@cache
+def _upsert(table: sql.Table) -> sql.TextClause:
+    """Both databases spell it alike. As text, it skips SQLAlchemy's work on each value."""
+    key, *others = names = table.columns.keys()
+    values = ", ".join(f":{name}" for name in names)
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in others)
+    action = f"UPDATE SET {changes}" if others else "NOTHING"
+    columns = ", ".join(f'"{name}"' for name in names)
+    return sql.text(
+        f'INSERT INTO {table.name} ({columns}) VALUES ({values}) ON CONFLICT ("{key}") DO {action}'
+    )
 
 
 @cache
