@@ -155,7 +155,7 @@ def test_global_privacy_control_bars_and_withdraws_sharing(page, site):
         join(visit(page, site), site, "signal")
     member = site.member("acme", "signal", [HTML])
     page.evaluate("(token) => visitor.signIn(token)", member.token)
-    assert member.profile().consents == {"personal": True, "pool": False, "collect": False}
+    assert [name for name, given in member.profile().consents.items() if given] == ["personal"]
     page.evaluate(
         """async () => {
             await import(`${web}/member/page.js`);

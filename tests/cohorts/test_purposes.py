@@ -3,7 +3,6 @@
 import sys
 import time
 from contextlib import closing
-from typing import Literal
 
 import msgspec
 import pytest
@@ -47,10 +46,8 @@ def test_an_earlier_member_has_given_no_new_consent_and_their_data_opens(site):
     forgetting.replay(office)
     profile = views.profile(office, id_)
     assert [event.item for event in profile.events] == ["acme/p"]
-    known_then = dict[Literal["personal", "pool", "collect"], bool]
-    assert msgspec.convert(profile.consents, known_then) == profile.consents
     given = {"personal": True, "pool": True, "collect": False, "loyalty": False}
-    assert views.consents(office, id_).consents == given
+    assert views.consents(office, id_).consents == profile.consents == given
     with pytest.raises(InputError, match="no use for `neighbours`"):
         membership.grant(office, id_, {"neighbours": True})
     membership.grant(office, id_, {"loyalty": True})

@@ -250,6 +250,16 @@ def test_what_a_member_took_away_does_not_come_back(site):
         member.join(ticket, **ALL)
 
 
+def test_ids_that_a_member_does_not_have_stay_out_of_the_journal(site):
+    member, journal = site.visitor(), site.homes["shop"].folder / "erasures.log"
+    member.join(site.invite("acme", "wordy", ["p1x"]), **ALL)
+    size_before = journal.stat().st_size
+    member.remove(*range(1000))
+    member.remove(*range(1000))
+    assert member.profile().events == []
+    assert journal.stat().st_size - size_before < 60
+
+
 def test_joining_can_be_repeated_after_a_lost_reply(site):
     body = {"ticket": site.invite("acme", "unlucky", ["p1x"]), "consents": ALL, "token": "t" * 43}
     assert [site.call("POST", "/v1/join", body)["added"] for _ in "12"] == [1, 0]

@@ -17,7 +17,7 @@ from hushrec.store.database import Database, Transaction, table_of
 from hushrec.store.home import Home
 
 CONTRIBUTORS = 20  # members who must bring something new before any of it shows
-GENERATION, ADMITTED, CATALOG = "generation", "admitted", catalog.EDITION
+GENERATION, ADMITTED = "generation", "admitted"
 THE_MEMBER, THE_OPERATOR = "the member", "the operator"  # no company's name has a space
 
 _NUMBER = sql.BigInteger
@@ -51,7 +51,7 @@ class Products:
         self._cached: tuple[bytes | None, Catalog] = b"not read yet", Catalog(())
 
     def current(self, tx: Transaction) -> Catalog:
-        cached, version = self._cached, facts.get(tx, CATALOG)
+        cached, version = self._cached, facts.get(tx, catalog.EDITION)
         if cached[0] != version:
             cached = self._cached = version, catalog.read(tx)
         return cached[1]

@@ -26,7 +26,7 @@ from hushrec.site import catalog as products
 from hushrec.site import cohorts, members
 from hushrec.site.bundle import USUAL_ITEMS
 from hushrec.site.cohorts import Cohort, Formed
-from hushrec.site.custody import CATALOG, CONTRIBUTORS, Custody
+from hushrec.site.custody import CONTRIBUTORS, Custody
 from hushrec.site.members import Access
 from hushrec.site.payload import Payload
 from hushrec.site.pool import admitted_events, as_rows
@@ -59,7 +59,7 @@ class Publisher:
     def build(self) -> Published | None:
         """Each call looks at the database, so that a withdrawal holds from the next request."""
         with self._lock, self._custody.database.reading() as tx:
-            versions = cohorts.version(tx), facts.get(tx, CATALOG)
+            versions = cohorts.version(tx), facts.get(tx, products.EDITION)
             if versions != self._built[0]:
                 self._built = versions, self._signed(tx)
             return self._built[1]

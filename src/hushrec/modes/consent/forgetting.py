@@ -34,6 +34,14 @@ def request(
     replay(office, urgent=action == "erase")
 
 
+def remove_events(office: Office, id_: bytes, wanted: list[int]) -> None:
+    """The journal is kept for good, so it takes only ids that the member has."""
+    with office.using(id_, "find the events to remove") as (_, member):
+        ids = {event.id for event in member.record.events}.intersection(wanted)
+    if ids:
+        request(office, "remove", id_, *sorted(ids))
+
+
 def replay(office: Office, *, urgent: bool = False) -> None:
     path = office.home.folder / ERASURES
     with office.database.reading() as tx:

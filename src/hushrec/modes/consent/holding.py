@@ -16,7 +16,7 @@ from hushrec.modes.consent import training
 from hushrec.modes.consent.office import Office
 from hushrec.site import catalog as products
 from hushrec.site import members
-from hushrec.site.custody import ADMITTED, CATALOG, CONTRIBUTORS, GENERATION, admitted
+from hushrec.site.custody import ADMITTED, CONTRIBUTORS, GENERATION, admitted
 from hushrec.site.pool import Pool
 from hushrec.store import facts, ledger
 from hushrec.store.database import Transaction, rows_by_key
@@ -112,8 +112,8 @@ class Holding:
 
 
 def _versions(tx: Transaction) -> tuple[bytes | None, bytes | None]:
-    found = dict(tuple(row) for row in rows_by_key(tx, facts.facts, [GENERATION, CATALOG]))
-    return found.get(GENERATION), found.get(CATALOG)
+    found = dict(tuple(row) for row in rows_by_key(tx, facts.facts, [GENERATION, products.EDITION]))
+    return found.get(GENERATION), found.get(products.EDITION)
 
 
 def _masked(tx: Transaction, held: Held, version: bytes | None) -> Held:

@@ -11,7 +11,7 @@ from hushrec.modes.consent.forms import UNITS, Consents, Profile, ProvenUse, Use
 from hushrec.modes.consent.office import Office
 from hushrec.modes.consent.signed import sign
 from hushrec.site import members
-from hushrec.site.member_record import PURPOSES, KeptEvent
+from hushrec.site.member_record import KeptEvent
 from hushrec.site.routes.ledger import signed_checkpoint
 from hushrec.store import ledger
 
@@ -22,11 +22,9 @@ def profile(office: Office, id_: bytes) -> Profile:
     with office.using(id_, "show or export") as (tx, member):
         record = member.record
         (units,) = points.balances(tx, [record])
-    # A further purpose is named once it is given, so a client that knows of none keeps working.
-    named = (p for p in office.purposes if p in PURPOSES or p in member.consents)
     return Profile(
         member=member.id,
-        consents={purpose: purpose in member.consents for purpose in named},
+        consents={purpose: purpose in member.consents for purpose in office.purposes},
         companies=record.companies,
         clusters=sorted(stay.cluster for stay in record.stays if stay.until is None),
         events=[KeptEvent(*astuple(event)[:-1]) for event in record.events],  # less `position`

@@ -54,7 +54,3 @@ def model_of(editions: list[Edition], catalog: Catalog) -> Model:
 
 def refresh(model: Model, catalog: Catalog) -> Model:
     raise InputError("a tokens model has no budget to save; train it again with the new catalog")
-
-
-def restore(contents: Contents) -> Model:
-    return Model(contents)

@@ -27,7 +27,7 @@ def member_routes(office: Office, lists: Lists) -> Router:
     @post("/events/remove", **PLAIN)
     def remove(member: bytes, data: forms.EventIds) -> forms.EventIds:
         """Remove events. To correct one, remove it and add it again."""
-        forgetting.request(office, "remove", member, *data.ids)
+        forgetting.remove_events(office, member, data.ids)
         return data
 
     @get("/consents", **PLAIN)
