@@ -40,6 +40,7 @@ class Parties:
 
     def send(self, *_, content, headers=None):
         self.calls.append(call := msgspec.msgpack.decode(content, type=say.AnyCall))
+        assert len(self.calls) < 200, "the provider never settles"
         reply = self.partner.step("shop", content)
         if isinstance(call, say.Release):
             answers = msgspec.msgpack.decode(reply, type=say.Answers).values()

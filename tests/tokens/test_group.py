@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from hushrec.cli.vendor import commands
 from hushrec.client.transport import Transport
-from hushrec.data.output import save_csv
+from hushrec.data.csv_output import save_csv
 from hushrec.errors import UnavailableError
 from hushrec.modes.tokens import group
 from hushrec.modes.tokens.client import TokenDevice
