@@ -12,7 +12,7 @@ from pathlib import Path
 from generated import generate
 
 from hushrec.client.pins import connect
-from hushrec.data.output import save_csv
+from hushrec.data.csv_output import save_csv
 from hushrec.service.trial import NODE_NAMES, Trial, free_ports
 
 

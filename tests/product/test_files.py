@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 import hushrec
-from hushrec.data.output import save_csv
+from hushrec.data.csv_output import save_csv
 
 
 @pytest.fixture(scope="module")

@@ -143,7 +143,7 @@ def _emit_list(
 def _emit_rows(
     rows: Iterable[tuple[str, str, int, float]], output: Path | None, json: bool
 ) -> None:
-    from hushrec.data.output import save_csv, write_csv
+    from hushrec.data.csv_output import save_csv, write_csv
     from hushrec.models.model import LIST_COLUMNS
 
     rounded = ((user, item, rank, float(f"{score:.6g}")) for user, item, rank, score in rows)

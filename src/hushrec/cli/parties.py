@@ -1,14 +1,13 @@
-"""The commands that work on a party's own folder."""
+"""The commands that make a party, join it to others and run it."""
 
 import re
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from hushrec.cli.options import Folder, Json, Text, check_output
-from hushrec.cli.terminal import note, print_json, say, table
+from hushrec.cli.options import Folder, Text, check_output
+from hushrec.cli.terminal import say
 from hushrec.errors import InputError
 from hushrec.registry import SERVED_MODES
 
@@ -17,7 +16,6 @@ People = Annotated[int, Option(metavar="N", min=1, help="The most people expecte
 DatabaseUrl = Annotated[
     str, Option(metavar="URL", envvar="HUSHREC_DATABASE", help="An empty PostgreSQL database.")
 ]
-keys = Typer(name="keys", help="Manage API keys, and rotate a party's own keys.")
 
 
 def init(
@@ -94,102 +92,3 @@ def serve(
         raise InputError("only a node, or a site in --mode encrypted, has work for a --scheduler")
     home.scheduler = scheduler
     server.serve(home, port)
-
-
-def backup(
-    folder: Folder,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
-) -> None:
-    """Copy a party's keys, settings and database to one file, without any shares."""
-    from hushrec.store.backup import back_up
-    from hushrec.store.home import Home
-
-    home = Home(folder)
-    check_output(output, *folder.iterdir())
-    back_up(home, output)
-    say(f"Wrote {output}. It holds the party's secret keys, so keep it secret.")
-
-
-def restore(
-    path: Annotated[Path, Argument(metavar="FILE", help="What `backup` wrote.")],
-    folder: Annotated[Path, Argument(metavar="DIR", help="A new folder.")],
-    database: DatabaseUrl = "",
-    erasures: Annotated[
-        Path | None, Option(metavar="FILE", help="The site's newest erasures.log.")
-    ] = None,
-    erasures_lost: Annotated[bool, Option("--erasures-lost", help="Do without it.")] = False,
-) -> None:
-    """Make a party again from a backup."""
-    from hushrec.store import backup as backups
-
-    home = backups.restore(path, folder, database, erasures or erasures_lost)
-    if home.settings.holds_members:
-        from hushrec.modes.consent import forgetting
-        from hushrec.modes.consent.office import Office
-
-        with closing(home.open_database()) as opened:
-            forgetting.replay(Office(home, opened))
-    say(f"Restored the {home.party.role} {home.party.name}. Next: hushrec serve {folder}")
-
-
-@keys.command()
-def add(
-    folder: Folder,
-    name: Annotated[str, Argument(metavar="NAME", help="It appears in the public ledger.")],
-    scope: Annotated[
-        list[str], Option(metavar="S", help="Such as catalog or tickets; repeatable.")
-    ],
-) -> None:
-    """Make an API key, and print it once."""
-    from hushrec.site import api_keys
-    from hushrec.store.home import Home
-
-    with closing(Home(folder).open_database()) as database, database.writing() as tx:
-        key = api_keys.add(tx, name, scope)
-    print(key)
-    note("Only its hash is stored, so it cannot be shown again.")
-
-
-@keys.command("list")
-def list_keys(folder: Folder, json: Json = False) -> None:
-    """Show the API keys' names and scopes."""
-    from hushrec.site import api_keys
-    from hushrec.store.home import Home
-
-    with closing(Home(folder).open_database()) as database, database.reading() as tx:
-        listed = api_keys.listed(tx)
-    if json:
-        print_json(listed)
-    else:
-        table(("name", "scopes"), [(name, " ".join(scopes)) for name, scopes in listed.items()])
-
-
-@keys.command()
-def revoke(folder: Folder, name: Annotated[str, Argument(metavar="NAME")]) -> None:
-    """Stop an API key from working, at once."""
-    from hushrec.site import api_keys
-    from hushrec.store.home import Home
-
-    with closing(Home(folder).open_database()) as database, database.writing() as tx:
-        api_keys.revoke(tx, name)
-    say(f"Revoked {name}.")
-
-
-@keys.command()
-def rotate(
-    folder: Folder,
-    force: Annotated[bool, Option("--force", help="Even if a round would be lost.")] = False,
-) -> None:
-    """Replace a party's own keys. Everyone who pins them then needs the new ones."""
-    from hushrec.modes.shares.node.records import holds_shares
-    from hushrec.store.home import CARD, NETWORK, Home
-
-    home = Home(folder)
-    with closing(home.open_database()) as database, database.reading() as tx:
-        if holds_shares(tx) and not force:
-            raise InputError(
-                "this node holds shares, which would be lost; close the round, or --force"
-            )
-    home.rotate_keys()
-    home.open_database().close()  # enters the change in the ledger
-    say(f"Made new keys. Share {folder / CARD}, renew any {NETWORK}, and restart every party.")

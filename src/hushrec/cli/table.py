@@ -84,7 +84,7 @@ def loyalty(
     """Tell which customers will come back, and by what rules."""
     import msgspec
 
-    from hushrec.data.output import save_csv
+    from hushrec.data.csv_output import save_csv
 
     check_outputs([output, html], path)
     counted_as = {kind: meaning for kind, _, meaning in (c.rpartition("=") for c in count or ())}

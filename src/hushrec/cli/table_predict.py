@@ -107,7 +107,7 @@ def predict(
     """Give each row a probability, and score them if the targets are there."""
     import msgspec
 
-    from hushrec.data.output import as_text, save_csv, write_csv
+    from hushrec.data.csv_output import as_text, save_csv, write_csv
 
     if output is not None:
         check_output(output, path, saved)

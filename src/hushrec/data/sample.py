@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hushrec.data.output import save_csv
+from hushrec.data.csv_output import save_csv
 
 # For each shelf: the patterns of its titles, and what its series are about.
 _SHELVES = {

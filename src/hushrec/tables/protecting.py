@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from hushrec.crypto.streams import Stream
+from hushrec.data.csv_output import csv_cell
 from hushrec.data.files import no_room
 from hushrec.data.names import place_of, plain
-from hushrec.data.output import csv_cell, replacing
+from hushrec.data.output import replacing
 from hushrec.data.read_table import Format, read_table
 from hushrec.data.table import Table
 from hushrec.errors import InputError

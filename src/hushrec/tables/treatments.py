@@ -15,9 +15,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hushrec.crypto.streams import Stream
+from hushrec.data.csv_output import csv_cell
 from hushrec.data.labels import Floats
 from hushrec.data.names import plain
-from hushrec.data.output import csv_cell
 from hushrec.data.table import LIST_MARK, Table, tidy
 from hushrec.errors import InputError
 from hushrec.privacy.local import chance_of_truth, discrete_laplace, randomised_response

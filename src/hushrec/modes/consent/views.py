@@ -4,7 +4,7 @@ import io
 
 from msgspec.structs import astuple
 
-from hushrec.data.output import write_csv
+from hushrec.data.csv_output import write_csv
 from hushrec.ledger.merkle import inclusion_runs
 from hushrec.modes.consent import points
 from hushrec.modes.consent.forms import UNITS, Consents, Profile, ProvenUse, Uses

@@ -85,7 +85,7 @@ class _Chance:
     def precision(self, expected: Matrix) -> Matrix:
         """Of each pair. The diagonal is no pair, and gets 0."""
         coverage = self.pairs.coverage
-        precision: Matrix = coverage / (1 + coverage * self._luck(expected))
+        precision = np.asarray(coverage / (1 + coverage * self._luck(expected)), np.float32)
         np.fill_diagonal(precision, 0)
         return precision
 
@@ -150,7 +150,7 @@ def _towards(chance: _Chance, estimate: Matrix, gap: Matrix) -> Matrix:
     """The step to a second estimate: up to half the `gap`, as far as the release bears it out."""
     np.fill_diagonal(gap, 0)
     share = _least_slope(chance.whiten(gap, estimate), chance.surprise(estimate))
-    return np.float32(min(share, 0.5)) * gap
+    return np.asarray(np.float32(min(share, 0.5)) * gap)
 
 
 def _chance(pairs: Pairs, popularity: Matrix) -> _Chance:

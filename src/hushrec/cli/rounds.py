@@ -1,16 +1,13 @@
-"""The commands that call a running party."""
+"""The commands that bring evidence to a running site: rounds, uploads and published models."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
 
 from typer import Argument, Option, Typer
 
 import hushrec
 from hushrec.cli.options import (
     Calling,
-    CatalogReading,
     EventsFile,
     Json,
     ModelFile,
@@ -20,15 +17,12 @@ from hushrec.cli.options import (
 )
 from hushrec.cli.terminal import note, print_json, say, table
 from hushrec.cli.training import describe
-from hushrec.errors import InputError, RefusedError
+from hushrec.errors import RefusedError
 
 if TYPE_CHECKING:
     from hushrec.data.histories import Histories
     from hushrec.modes.shares.forms import Status
 
-Items = Annotated[list[str], Argument(metavar="ITEM...")]
-Company = Annotated[str | None, Option(metavar="NAME", help="Whose products, in consent mode.")]
-catalog = Typer(name="catalog", help="Change a site's catalog.")
 rounds = Typer(name="round", help="Open and close rounds, and see the budget.")
 
 
@@ -82,58 +76,6 @@ def contribute(path: EventsFile, calling: Calling, reading: Reading, json: Json 
         raise RefusedError("; ".join(f"{n:,} refused ({why})" for why, n in outcomes.items()))
 
 
-@catalog.command("import")
-@grouped
-def import_catalog(
-    path: Annotated[Path, Argument(metavar="FILE")],
-    calling: Calling,
-    reading: CatalogReading,
-    replace: Annotated[bool, Option("--replace", help="Remove all other items.")] = False,
-    company: Company = None,
-) -> None:
-    """Add or update the items in a file."""
-    body = {"items": reading.read_from(path).items}
-    if company:
-        if replace:
-            raise InputError("a company's products cannot be replaced; hide those that are gone")
-        listed = calling.connect()[0].call("PATCH", _catalog_path(company), body)["items"]
-        say(f"Listed {listed:,} products.")
-        return
-    size = calling.connect()[0].call("PUT" if replace else "PATCH", "/v1/catalog", body)["items"]
-    say(f"The catalog has {size:,} items. The model follows shortly, at no cost in budget.")
-
-
-@catalog.command()
-@grouped
-def hide(
-    items: Items,
-    calling: Calling,
-    undo: Annotated[bool, Option("--undo", help="Show them again.")] = False,
-    company: Company = None,
-) -> None:
-    """Take items out of every list, at once."""
-    calling.connect()[0].call(
-        "POST", _catalog_path(company) + "/hide", {"items": items, "hidden": not undo}
-    )
-    say("Shown again." if undo else "Hidden.")
-
-
-@grouped
-def company(
-    name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters, digits and dashes.")],
-    url: Annotated[str, Argument(metavar="URL", help="Its site; every link must lie on it.")],
-    calling: Calling,
-    points_a_list: Annotated[int | None, Option(metavar="N", help="At first, 1.")] = None,
-    daily_cap: Annotated[int | None, Option(metavar="N", help="In points. At first, 1000.")] = None,
-) -> None:
-    """Register a company at a consent site and print its key, or change its price and cap."""
-    terms = {"name": name, "site": url, "points_a_list": points_a_list, "daily_cap": daily_cap}
-    terms = {term: value for term, value in terms.items() if value is not None}
-    if key := calling.connect()[0].call("POST", "/v1/operator/companies", terms)["key"]:
-        print(key)
-    note("Give the company this key; it cannot be shown again." if key else "Changed its terms.")
-
-
 @rounds.command("open")
 @grouped
 def open_round(
@@ -173,10 +115,6 @@ def close_round(
 def status(calling: Calling, json: Json = False) -> None:
     """Show every round, and how much of the budget is spent."""
     _run_round(calling, "GET", "/v1/status", None, json)
-
-
-def _catalog_path(company: str | None) -> str:
-    return f"/v1/companies/{quote(company, '')}/products" if company else "/v1/catalog"
 
 
 def _run_round(calling: Calling, method: str, path: str, body: object, json: bool) -> None:
