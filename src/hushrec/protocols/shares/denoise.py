@@ -135,7 +135,7 @@ def _beyond(chance: _Chance, expected: Matrix, text: Text | None) -> Matrix:
     residual = trusted_residual(surprise, free, expected, text.alike if text else None)
     residual += faint_residual(surprise, expected, shared, lift, chance.own, tastes.clear)
     np.fill_diagonal(residual, 0)
-    return chance.faith(tastes.clear) * (shared + residual * chance.spread(expected))
+    return np.asarray(chance.faith(tastes.clear) * (shared + residual * chance.spread(expected)))
 
 
 def _multiplied(chance: _Chance, expected: Matrix, loadings: Matrix) -> Matrix:
