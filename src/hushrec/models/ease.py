@@ -13,6 +13,7 @@ from hushrec.models.sparse import spread, strongest
 from hushrec.models.weights import Weights
 
 LARGEST_CATALOG = 8_000  # items with events: the fit takes their square in memory, cube in time
+_BAND = 64  # rows that are mirrored at a time, to stay in the processor's cache
 _FLOORED_RIDGE = 2  # times the usual: weights then lean less on those that the floor removes
 
 
@@ -54,11 +55,23 @@ def _regress_common(chosen: csr_array) -> NDArray[np.float32]:
 
 
 def regress(gram: NDArray[np.float32]) -> NDArray[np.float32]:
-    """B[i, j], the weight of i in predicting j. `gram` includes its ridge."""
-    from scipy.linalg import inv  # slow to import, and not every fit needs it
-
-    # Not in place: with overwrite_a, scipy 1.17 crashes on an indefinite matrix in column order.
-    weights: NDArray[np.float32] = inv(gram, check_finite=False)
+    """B[i, j], the weight of i in predicting j. `gram` includes its ridge, and is overwritten."""
+    weights = _inverse(gram)
     weights /= -weights.diagonal()
     np.fill_diagonal(weights, 0)
     return weights
+
+
+def _inverse(gram: NDArray[np.float32]) -> NDArray[np.float32]:
+    """LAPACK's own routines work in place, and take two thirds of the time of scipy's `inv`."""
+    from scipy.linalg.lapack import spotrf, spotri  # slow to import, and not every fit needs it
+
+    columns = gram if gram.flags.f_contiguous else gram.T
+    factor, failed = spotrf(columns, overwrite_a=True)  # with zeros below the diagonal
+    if failed:
+        raise np.linalg.LinAlgError("the Gram matrix is not positive definite")
+    inverse: NDArray[np.float32] = spotri(factor, overwrite_c=True)[0].T
+    for start in range(0, len(inverse), _BAND):  # it has filled only the lower triangle
+        band = slice(start, start + _BAND)
+        inverse[band, start:] += np.tril(inverse[start:, band], -1).T
+    return inverse
