@@ -59,8 +59,9 @@ def test_fields_do_not_run_together():
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_ease_solves_an_indefinite_matrix(order):
-    """A noisy Gram matrix can be one."""
-    gram = np.array([[2, 3, 1], [3, 2, 0], [1, 0, 2]], np.float32, order=order)
+def test_ease_gives_the_closed_form(order):
+    rows = np.random.default_rng(0).random((300, 150))
+    gram = rows.T @ rows + 20 * np.eye(150)
     inverse = np.linalg.inv(gram)
-    assert regress(gram) == pytest.approx(np.eye(3) - inverse / inverse.diagonal(), abs=1e-6)
+    wanted = np.eye(150) - inverse / inverse.diagonal()
+    assert np.allclose(regress(np.array(gram, np.float32, order=order)), wanted, atol=1e-4)

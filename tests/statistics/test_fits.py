@@ -223,6 +223,7 @@ def test_an_estimate_that_no_people_could_have_given_does_not_blow_the_weights_u
     impossible = np.float32([[4, 3, 3], [3, 4, -3], [3, -3, 4]])
     assert np.linalg.eigvalsh(impossible)[0] < 0
     assert np.linalg.eigvalsh(steadied(impossible))[0] > impossible[0, 0] / 4
+    assert np.linalg.eigvalsh(steadied(np.float32([[1, 1e9], [1e9, 1]])))[0] > 0
 
 
 def test_a_rare_item_borrows_less_from_a_popular_peer_than_that_peer_deviates():

@@ -66,6 +66,8 @@ def steadied(gram: Matrix) -> Matrix:
         if not spotrf(gram)[1]:
             break
         ridge *= 1.3
+    else:  # a diagonal that outweighs its row always serves
+        ridge = 2 * np.abs(gram).sum(axis=1)
     np.fill_diagonal(gram, ridge)
     return gram
 
