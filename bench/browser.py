@@ -1,8 +1,6 @@
 """The browser client in Chromium: its size, its speed, and what a bundle loses of a model."""
 
-import os
 import re
-import shutil
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +9,7 @@ from unittest import mock
 import msgspec
 import numpy as np
 from generated import generate
+from measuring import chromium
 from playwright.sync_api import Page, sync_playwright
 from scipy.sparse import csr_array
 
@@ -57,9 +56,7 @@ _UPLOAD = """async ([nodes, width]) => {
 def measure(data: Path | None, _scratch: Path) -> Iterator[tuple[str, str]]:
     yield "the client, each file gzipped", f"{_client_bytes() / 1000:.1f} kB"
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
-        )
+        browser = chromium(playwright)
         page = browser.new_page()
         page.route("**/*.js", lambda r: r.fulfill(path=WEB / r.request.url.rpartition("/")[2]))
         page.route("**/", lambda route: route.fulfill(content_type="text/html"))

@@ -5,13 +5,13 @@ HUSHREC_PYTHONS names the interpreters, as PATH names folders. By default it is 
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from measuring import chromium
 from playwright.sync_api import Browser, sync_playwright
 
 from hushrec.registry import SERVED_MODES
@@ -23,9 +23,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 def measure(_data: Path | None, scratch: Path) -> Iterator[tuple[str, str]]:
     pythons = os.environ.get("HUSHREC_PYTHONS", sys.executable).split(os.pathsep)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
-        )
+        browser = chromium(playwright)
         for number, python in enumerate(pythons):
             yield from _install(browser, python, scratch / str(number))
 

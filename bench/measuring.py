@@ -1,6 +1,7 @@
 """What the benchmarks share: finding data, and timing in fresh processes."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -28,6 +29,13 @@ def run(arguments: list[str], **environment: str) -> tuple[float, str]:
     if done.returncode:
         raise RuntimeError(done.stderr)
     return time.perf_counter() - start, done.stdout
+
+
+def chromium(playwright):
+    """Its sandbox does not run as root."""
+    return playwright.chromium.launch(
+        executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
+    )
 
 
 def warm_median(arguments: list[str], repeats: int = 3) -> float:

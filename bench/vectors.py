@@ -2,10 +2,10 @@
 
 import base64
 import json
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from measuring import chromium
 from playwright.sync_api import sync_playwright
 
 from hushrec.errors import VerificationError
@@ -54,7 +54,7 @@ def _refused(kind: str, case: dict) -> bool:
 
 def _sealed(vector: dict) -> str:
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = chromium(playwright).new_page()
         page.route("**/*.js", lambda r: r.fulfill(path=WEB / r.request.url.rpartition("/")[2]))
         page.route("**/", lambda route: route.fulfill(content_type="text/html"))
         page.goto("http://localhost/")
