@@ -43,7 +43,7 @@ def cluster_of(net, name, address):
 
 @pytest.mark.parametrize("crash", [False, True])
 def test_the_totals_are_identical_even_if_a_worker_is_killed(workers, monkeypatch, crash):
-    monkeypatch.setattr(sums, "_FEWEST_A_TASK", 50)
+    monkeypatch.setattr(sums, "block_rows", lambda _: 50)
     trio = Trio(notice_of(40), [partial(sums.spread, workers.cluster), None, None])
     tickets, vectors = trio.contribute(np.random.default_rng(0).random((420, 40)) < 0.2)
     trio.withdraw(1, tickets[:10])

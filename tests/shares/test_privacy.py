@@ -8,8 +8,8 @@ import pytest
 from rounds import BUDGET, Trio, notice_of, tickets_for, vectors_of
 from scipy import stats
 
+from hushrec.crypto.gram import TILED_MODULUS as MODULUS
 from hushrec.crypto.streams import Stream, derive
-from hushrec.crypto.tiles import TILED_MODULUS as MODULUS
 from hushrec.errors import RefusedError
 from hushrec.privacy.budget import YEAR
 from hushrec.protocols.shares import check

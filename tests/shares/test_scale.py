@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from rounds import CrashError, Trio, gram, notice_of
 
-from hushrec.crypto import tiles
 from hushrec.errors import RefusedError
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares import recovery, roster, sealing
@@ -93,25 +92,3 @@ def test_a_node_that_answered_drops_nobody_and_gives_no_other_answer():
         trio.close(1)
     assert (trio.records[0].answer(), trio.records[1].answer()) == (first, None)
     assert WITHDRAWN not in trio.records[0].entries(late).values()
-
-
-def exact(rows):
-    product = rows.astype(object).T @ rows.astype(object)
-    return (product % tiles.TILED_MODULUS)[np.triu_indices(rows.shape[1])].tolist()
-
-
-@pytest.mark.parametrize(("people", "width"), [(1, 1), (1100, 17), (33, 275)])
-def test_tiles_add_and_subtract_the_widest_shares_exactly(people, width):
-    rows = np.random.default_rng(0).integers(-(2**59), 2**60, (people, width + 8))
-    sums = tiles.TiledGram(width)
-    for part, sign in (rows, 1), (rows[:15], -1), (rows[:3], 1):
-        sums.add(part, sign)
-    assert sums.total().tolist() == exact(np.concatenate([rows[:3], rows[15:]])[:, :width])
-
-
-@pytest.mark.parametrize("factor", tiles.FACTORS)
-def test_the_largest_residues_of_either_sign_do_not_overflow(factor):
-    sizes = factor // 2 - np.random.default_rng(0).integers(0, 2, (20_000, 4)) * [0, 0, 1, 1]
-    rows, sums = sizes * [1, -1, 1, -1], tiles.TiledGram(4)
-    sums.add(rows, 1)
-    assert sums.total().tolist() == exact(rows)

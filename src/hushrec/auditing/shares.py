@@ -16,8 +16,8 @@ from scipy.sparse import vstack
 from hushrec.auditing.floors import SHAPED
 from hushrec.auditing.report import Bound, Results
 from hushrec.auditing.trials import EVERYONE, Subject
+from hushrec.crypto.gram import TILED_MODULUS
 from hushrec.crypto.streams import fresh_seeds
-from hushrec.crypto.tiles import TILED_MODULUS
 from hushrec.errors import InputError, RefusedError
 from hushrec.evaluation.audit_crowd import Crowd, without_common
 from hushrec.evaluation.audit_figures import (

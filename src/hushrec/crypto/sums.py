@@ -2,7 +2,7 @@
 
 `Gram` works modulo MODULUS, a product of two primes just under 2²¹, with BLAS. Centred residues are
 below 2²⁰, so 8,192 of their products add up exactly in a float64. It serves the rounds that were
-opened under that modulus. New ones take the faster `tiles.TiledGram`.
+opened under that modulus. New ones take the faster `gram.TiledGram`.
 """
 
 import numpy as np

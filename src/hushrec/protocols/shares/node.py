@@ -12,7 +12,7 @@ and the site gives its command again.
 from collections.abc import Callable
 from typing import Any
 
-from hushrec.crypto.tiles import TILED_MODULUS
+from hushrec.crypto.gram import TILED_MODULUS
 from hushrec.errors import BehindError, RefusedError
 from hushrec.privacy.budget import Budget, Spend
 from hushrec.protocols.shares import messages as say

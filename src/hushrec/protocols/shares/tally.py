@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hushrec.crypto.gram import TILED_MODULUS, TiledGram
 from hushrec.crypto.streams import Stream, derive
 from hushrec.crypto.sums import MODULUS, Gram, RowSums, halve
-from hushrec.crypto.tiles import TILED_MODULUS, TiledGram
 from hushrec.privacy.budget import Budget
 from hushrec.privacy.noise import discrete_gaussian
 from hushrec.protocols.shares.keys import NodeKeys

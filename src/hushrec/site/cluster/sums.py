@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from hushrec.crypto.gram import block_rows
 from hushrec.errors import UnavailableError
 from hushrec.protocols.shares.count import Reader
 from hushrec.protocols.shares.messages import Part
@@ -22,7 +23,6 @@ from hushrec.protocols.shares.tally import Tally, Terms
 from hushrec.protocols.shares.upload import shares_of
 from hushrec.site.cluster.connection import Cluster, quietly, release, succeeded
 
-_FEWEST_A_TASK = 1024  # people
 _RETRIES = 3
 
 
@@ -31,10 +31,9 @@ def spread(
 ) -> NDArray[np.int64]:
     width = terms.notice.width
     total = np.zeros(width * (width + 1) // 2, np.int64)
-    size = max(width, _FEWEST_A_TASK)  # with fewer, a task's result would outweigh its parts
     with cluster.connected() as client:
         tasks = _Tasks(cluster, client, node, terms, read)
-        for result in tasks.results(chain.from_iterable(pages), size):
+        for result in tasks.results(chain.from_iterable(pages), block_rows(width)):
             total += result
             total %= terms.modulus
     return total
