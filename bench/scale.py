@@ -26,7 +26,7 @@ from hushrec.data.histories import Histories
 from hushrec.modes.shares.devices import uploads
 from hushrec.modes.shares.node import room
 from hushrec.privacy.budget import Budget
-from hushrec.protocols.calls import Callee
+from hushrec.protocols.calls import Link
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares import plan, sealing
 from hushrec.protocols.shares.driver import Driver
@@ -121,6 +121,7 @@ class Rig:
         self._site, self._home = trial.homes["site"], trial.homes[NODE_NAMES[0]]
         self._network, self._pid = self._site.network, trial.processes[NODE_NAMES[0]].pid
         self._transport = Transport(self._home.party.url, self._home.party.certificate)
+        self._link = Link(self._network.id, self._site.keys, self._home.party)
         self.peers, steps = [], [self._call]
         for name in NODE_NAMES[1:]:
             mailroom = sealing.Mailroom(trial.homes[name].keys, self._network)
@@ -170,8 +171,8 @@ class Rig:
         return iter(lambda: [self._sealed(notice, *upload) for upload in islice(made, size)], [])
 
     def _call(self, letters: list[say.Letter]) -> list[say.Letter]:
-        body, site = sealing.encode_letters(letters), self._site
-        headers = Callee(self._network.id, 0).headers(site.party, site.keys, body)
+        body = sealing.encode_letters(letters)
+        headers = self._link.headers(self._site.party.name, body)
         reply = self._transport.send("POST", "/v1/step", content=body, headers=headers)
         return sealing.decode_letters(reply.content)
 

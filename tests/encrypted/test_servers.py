@@ -20,7 +20,7 @@ from hushrec.crypto.identity import SecretKeys
 from hushrec.errors import DeniedError, RefusedError, VerificationError
 from hushrec.modes.encrypted import forms, records
 from hushrec.modes.encrypted.uploading import Uploader
-from hushrec.protocols.calls import Callee
+from hushrec.protocols.calls import Link
 from hushrec.protocols.encrypted import messages, profile
 from hushrec.protocols.encrypted.envelopes import seal_profile
 from hushrec.protocols.encrypted.joint import NARROW
@@ -229,7 +229,7 @@ def test_the_privacy_provider_answers_only_the_provider_and_only_in_this_round(n
     with closing(Transport(partner.url, partner.certificate)) as transport:
 
         def send(keys):
-            headers = Callee(net.pinned.id, 0).headers(shop.party, keys, body) if keys else {}
+            headers = Link(net.pinned.id, keys, partner).headers("shop", body) if keys else {}
             transport.send("POST", "/v1/step", content=body, headers=headers)
 
         with pytest.raises(DeniedError):

@@ -22,7 +22,7 @@ from hushrec.client.transport import Transport
 from hushrec.errors import DeniedError, UnavailableError
 from hushrec.models import file
 from hushrec.modes.tokens.forms import Import
-from hushrec.protocols.calls import Callee
+from hushrec.protocols.calls import Link
 from hushrec.protocols.encrypted import messages as calls
 from hushrec.protocols.encrypted.envelopes import Label, seal_profile
 from hushrec.protocols.shares import messages as say
@@ -126,13 +126,13 @@ def post(line, path, body, headers=None):
         pytest.fail(f"{error}: {body[:500]}")
 
 
-def fuzz_steps(net, name, callee, messages):
-    """Signed as the site signs them, so that they reach the parser and the protocol."""
+def fuzz_steps(net, name, network, messages):
+    """Tagged as the site tags them, so that they reach the parser and the protocol."""
     site, party = net.homes["shop"], net.homes[name].party
 
     def attempt(random):
         body = damaged_message(random, random.choice(messages))
-        headers = callee.headers(site.party, site.keys, body)
+        headers = Link(network, site.keys, party).headers(site.party.name, body)
         post(line, "/v1/step", body, headers)
 
     with closing(Transport(party.url, party.certificate, timeout=PATIENCE)) as line:
@@ -176,9 +176,9 @@ def test_a_nodes_messages(tmp_path, new_database, record_property):
             say.Repair(0),
         ]
         letters = [[say.Letter(say.SITE, 0, command)] for command in commands]
-        letters.append([say.Letter(k, 0, sealing.Sealed(1, bytes(99), bytes(64))) for k in (1, 2)])
+        letters.append([say.Letter(k, 0, sealing.Sealed(1, bytes(99))) for k in (1, 2)])
         opening, *others = map(sealing.encode_letters, letters)
-        send = partial(fuzz_steps, net, "node-a", Callee(net.homes["shop"].network.id, 0))
+        send = partial(fuzz_steps, net, "node-a", net.homes["shop"].network.id)
         record_property("inputs", send(others) + send([opening]))  # which may end the round
 
 
@@ -204,8 +204,8 @@ def test_a_privacy_providers_messages(encrypted, record_property):
         calls.Finish(b"job"),
         calls.Release([account]),
     ]
-    callee, bodies = Callee(pair.id, 0), list(map(msgspec.msgpack.encode, messages))
-    record_property("inputs", fuzz_steps(encrypted, "partner", callee, bodies))
+    bodies = list(map(msgspec.msgpack.encode, messages))
+    record_property("inputs", fuzz_steps(encrypted, "partner", pair.id, bodies))
 
 
 def test_a_site_in_the_tokens_mode(tmp_path, new_database, record_property):

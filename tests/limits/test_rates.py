@@ -8,7 +8,7 @@ from networks import Net, everything_kept
 
 from hushrec.client import transport
 from hushrec.errors import BusyError, InputError
-from hushrec.protocols.calls import Callee
+from hushrec.protocols.calls import Link
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares.sealing import encode_letters
 from hushrec.service.throttle import Allowances, Callers
@@ -69,10 +69,10 @@ def test_this_machine_and_real_keys_are_not_limited(net):
 
 def test_a_sites_steps_are_not_limited_and_a_strangers_are(net):
     site, body = net.homes["shop"], encode_letters([say.Letter(say.SITE, 0, say.Sync(0))])
-    signed = Callee(site.network.id, 0).headers(site.party, site.keys, body)
+    tagged = Link(site.network.id, site.keys, site.network.nodes[0]).headers("shop", body)
     with line_to(net, "node-a", "192.0.2.4") as line:
         assert statuses(line, path="/health")[-1] == 429
-        assert set(statuses(line, "POST", "/v1/step", content=body, headers=signed)) == {200}
+        assert set(statuses(line, "POST", "/v1/step", content=body, headers=tagged)) == {200}
         assert statuses(line, "POST", "/v1/step", content=body) == [403] * RATE + [429] * 2
 
 

@@ -163,7 +163,7 @@ def test_a_node_speaks_pinned_tls_and_only_to_the_networks_sites(net, monkeypatc
     assert (unsigned.status_code, "only a site" in unsigned.text) == (403, True)
     network = shop.network
     monkeypatch.setattr(shop, "keys", SecretKeys.generate())
-    with pytest.raises(UnavailableError, match="not signed by the pinned key"):
+    with pytest.raises(UnavailableError, match="not made with the pinned keys"):
         remote_driver(shop, network).sync()
 
 

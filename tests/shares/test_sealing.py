@@ -47,7 +47,9 @@ def test_the_site_can_neither_read_nor_forge_nor_redirect_a_letter():
         (ROOMS[1], letter),
         (ROOMS[1], replace(sealed, body=changed)),
         (ROOMS[1], replace(sealed, sender=2)),
-        (ROOMS[1], ROOMS[2].seal(letter)),
+        (ROOMS[1], replace(ROOMS[2].seal(replace(letter, sender=2)), sender=0)),
+        (ROOMS[0], sealed),
+        (ROOMS[0], replace(sealed, sender=1, to=0)),
         (ROOMS[2], replace(sealed, to=2)),
     ):
         with pytest.raises(VerificationError):

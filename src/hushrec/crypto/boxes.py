@@ -17,6 +17,6 @@ def lock(key: bytes, plain: bytes, context: bytes = b"") -> bytes:
 
 def unlock(key: bytes, box: bytes, context: bytes = b"") -> bytes:
     try:
-        return AESGCM(key).decrypt(box[:_NONCE_BYTES], box[_NONCE_BYTES:], context)
+        return AESGCM(key).decrypt(box[:_NONCE_BYTES], memoryview(box)[_NONCE_BYTES:], context)
     except (InvalidTag, ValueError):
         raise VerificationError("this was changed, or is not from this site") from None

@@ -115,18 +115,19 @@ def delete_rows(tx: Transaction, table: sql.Table, keys: Collection[Any]) -> Non
 def put_rows(tx: Transaction, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert whole rows, in place of any with the same key, which is the first column."""
     if rows:
-        tx.execute(_upsert(table), rows)
+        statement, names = _upsert(table, tx.dialect.name), table.columns.keys()
+        tx.exec_driver_sql(statement, [tuple([row[name] for name in names]) for row in rows])
 
 
 @cache
-def _upsert(table: sql.Table) -> sql.TextClause:
-    """Both databases spell it alike. As text, it skips SQLAlchemy's work on each value."""
+def _upsert(table: sql.Table, dialect: str) -> str:
+    """In the driver's own terms, it skips SQLAlchemy's work on each value."""
     key, *others = names = table.columns.keys()
-    values = ", ".join(f":{name}" for name in names)
+    values = ", ".join(["?" if dialect == "sqlite" else "%s"] * len(names))
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in others)
     action = f"UPDATE SET {changes}" if others else "NOTHING"
     columns = ", ".join(f'"{name}"' for name in names)
-    return sql.text(
+    return (
         f'INSERT INTO {table.name} ({columns}) VALUES ({values}) ON CONFLICT ("{key}") DO {action}'
     )
 

@@ -19,7 +19,7 @@ from hushrec.errors import HushrecError, UnavailableError
 from hushrec.modes.encrypted import records
 from hushrec.modes.encrypted.desk import Desk
 from hushrec.modes.encrypted.records import Member, answers, arrivals, next_serial, profiles, serial
-from hushrec.protocols.calls import Callee
+from hushrec.protocols.calls import Link
 from hushrec.protocols.encrypted import messages as say
 from hushrec.protocols.encrypted import profile
 from hushrec.protocols.encrypted.joint import Side
@@ -50,6 +50,7 @@ class Provider:
         self._cluster = Cluster.of(home)
         partner = pair.privacy_provider
         self._secret = home.keys.agree(partner.keys, b"checks", pair.id)
+        self._link = Link(pair.id, home.keys, partner)
         self._transport = Transport(partner.url, partner.certificate, timeout=_PATIENCE)
         self._agreed: int | None = None  # the serial at which both last held the same profiles
         self._settled: tuple[int, int] | None = None  # the serial and round with no answer due
@@ -171,8 +172,8 @@ class Provider:
         return True
 
     def _call(self, call: say.Call, reply: Any) -> Any:
-        body, home = records.encode(call), self._home
-        headers = Callee(self._pair.id, say.PRIVACY_PROVIDER).headers(home.party, home.keys, body)
+        body = records.encode(call)
+        headers = self._link.headers(self._home.party.name, body)
         try:
             response = self._transport.send("POST", "/v1/step", content=body, headers=headers)
         except HushrecError as error:

@@ -15,8 +15,6 @@ from hushrec.modes.encrypted.answered import public_contents
 from hushrec.modes.encrypted.desk import Desk
 from hushrec.modes.encrypted.partner import Partner
 from hushrec.modes.encrypted.provider import Provider
-from hushrec.protocols.calls import Callee
-from hushrec.protocols.encrypted.messages import PRIVACY_PROVIDER
 from hushrec.protocols.pair import Terms
 from hushrec.site.forms import TicketList, Users
 from hushrec.site.routes.access import needing
@@ -35,8 +33,8 @@ def routes(site: Site) -> list[Router]:
     assert pair is not None
     site.chores.add("tidy", lambda: records.tidy(database, pair.terms, time.time()))
     if home.party.role == "node":
-        own = Callee(pair.id, PRIVACY_PROVIDER)
-        return [step_routes(own, [pair.provider], Partner(home, pair, database).step)]
+        partner = Partner(home, pair, database)
+        return [step_routes(pair.id, home.keys, [pair.provider], partner.step)]
     desk = Desk(home, pair, database)
     sys.setswitchinterval(2e-4)  # a request waits this long for a running job, several times over
 

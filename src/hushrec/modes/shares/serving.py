@@ -29,7 +29,7 @@ def routes(site: Site) -> list[Router]:
         workers = partial(spread, cluster) if cluster else None
         server = NodeServer(home, network, site.database, workers)
         site.chores.add("scrub", server.scrub)
-        return [step_routes(server.callee, network.sites, server.step)]
+        return [step_routes(network.id, home.keys, network.sites, server.step)]
     showcase = Showcase(site.database, home.keys, partial(pool.fit, home.budget))
     site.chores.add("fit", showcase.refit)
     if site.database.shared:

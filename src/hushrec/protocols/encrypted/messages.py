@@ -4,8 +4,6 @@ import msgspec
 
 from hushrec.protocols.encrypted.envelopes import Answer, Label
 
-PRIVACY_PROVIDER = 0  # its number, as the provider's only node
-
 
 class Call(msgspec.Struct, frozen=True, tag_field="encrypted 1", forbid_unknown_fields=True):
     pass

@@ -1,11 +1,13 @@
 """What is sealed and signed when the parties run on different machines.
 
 A device seals each part to its node, bound to the round, the site, the ticket and the upload id.
-A node seals each letter to its peer and signs it. All three sign each notice and each release.
+A node seals each letter under a key that serves only from it to that peer. All three sign each
+notice and each release.
 """
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -13,6 +15,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from hushrec.crypto.boxes import lock, unlock
 from hushrec.crypto.identity import SEAL_OVERHEAD, SecretKeys, statement
 from hushrec.crypto.streams import SEED_BYTES, derive
 from hushrec.errors import InputError, VerificationError
@@ -28,7 +31,6 @@ class Sealed(Message, frozen=True):
     """A letter between nodes, as the site that relays it sees it."""
 
     box: bytes
-    signature: bytes
 
 
 class SignedNotice(msgspec.Struct, frozen=True):
@@ -104,18 +106,20 @@ def sealed_sizes(notice: Notice) -> list[int]:
 
 
 class Mailroom:
-    """One node's seals and signatures."""
+    """One node's seals."""
 
     def __init__(self, keys: SecretKeys, network: Network) -> None:
         self._keys, self._network = keys, network
         self.node = [node.keys for node in network.nodes].index(keys.public)
+        self._peers = [peer for peer in NODES if peer != self.node]
+        self._letter_keys = {
+            way: self._agreed(peer, b"letters from %d to %d" % way)
+            for peer in self._peers
+            for way in ((self.node, peer), (peer, self.node))
+        }
 
     def node_keys(self) -> NodeKeys:
-        shared = {
-            peer: self._keys.agree(self._network.nodes[peer].keys, b"masks", self._network.id)
-            for peer in NODES
-            if peer != self.node
-        }
+        shared = {peer: self._agreed(peer, b"masks") for peer in self._peers}
         return NodeKeys(self.node, derive(self._keys.lasting, b"noise"), shared)
 
     def unseal_part(self, site: str, notice: Notice, part: Part) -> Part:
@@ -127,22 +131,21 @@ class Mailroom:
         return Part(part.ticket, part.upload, plain[:-SEED_BYTES], plain[-SEED_BYTES:])
 
     def seal(self, letter: Letter) -> Letter:
-        context = self._letter_context(letter)
-        box = self._network.nodes[letter.to].keys.seal(encode(letter.body), context)
-        signature = self._keys.sign(statement(context, hashlib.sha256(box).digest()))
-        return Letter(letter.sender, letter.to, Sealed(letter.body.round, box, signature))
+        box = lock(self._letter_keys[letter.sender, letter.to], encode(letter.body))
+        return Letter(letter.sender, letter.to, Sealed(letter.body.round, box))
 
     def unseal(self, letter: Letter) -> Letter:
-        sealed, context = letter.body, self._letter_context(letter)
-        if not isinstance(sealed, Sealed) or letter.sender not in NODES or letter.to != self.node:
-            raise VerificationError("a letter from a peer must be sealed to this node and signed")
-        signed = statement(context, hashlib.sha256(sealed.box).digest())
-        self._network.nodes[letter.sender].keys.verify(sealed.signature, signed, "a peer's letter")
-        body = decode(self._keys.unseal(sealed.box, context), _MESSAGES)
-        return Letter(letter.sender, letter.to, body)
+        sealed, key = letter.body, self._letter_keys.get((letter.sender, letter.to))
+        if key and letter.to == self.node and isinstance(sealed, Sealed):
+            with suppress(VerificationError):
+                return Letter(letter.sender, letter.to, decode(unlock(key, sealed.box), _MESSAGES))
+        raise VerificationError(
+            "a letter is not from that peer to this node: it was changed, or the pins are out of"
+            " date"
+        )
 
-    def _letter_context(self, letter: Letter) -> bytes:
-        return statement(b"letter", self._network.id, f"{letter.sender} {letter.to}".encode())
+    def _agreed(self, peer: int, purpose: bytes) -> bytes:
+        return self._keys.agree(self._network.nodes[peer].keys, purpose, self._network.id)
 
 
 def _part_context(site: str, notice: Notice, part: Part) -> bytes:

@@ -25,6 +25,7 @@ parts = table_of("live_parts", ticket=_BYTES, upload=_BYTES, first=_BYTES, secon
 # Where a part has a place in the share file, `first` is the key to the piece that lies there.
 parts.append_column(sql.Column("place", sql.BigInteger))
 answers = table_of("live_answers", number=sql.BigInteger, answer=_BYTES)
+_LINES = sql.select(rounds.c.line).order_by(rounds.c.number)
 _HELD = entries.c.upload != WITHDRAWN.upload
 
 
@@ -38,8 +39,7 @@ class StoredRecords:
         self._file = ShareFile(folder)
 
     def rounds(self) -> list[Round]:
-        lines = self.tx.scalars(sql.select(rounds.c.line).order_by(rounds.c.number))
-        return [_decode(line, type=Round) for line in lines]
+        return [_decode(line, type=Round) for line in self.tx.scalars(_LINES)]
 
     def put_round(self, round_: Round) -> None:
         put_rows(self.tx, rounds, [{"number": round_.number, "line": _encode(round_)}])

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from hushrec.errors import DeniedError, InputError, RefusedError, VerificationError
 from hushrec.modes.shares.entries import notice_entry, release_entry
 from hushrec.modes.shares.node.records import StoredRecords, parts
-from hushrec.protocols.calls import Callee
 from hushrec.protocols.network import Network
 from hushrec.protocols.shares import messages as say
 from hushrec.protocols.shares import sealing
@@ -31,7 +30,6 @@ class NodeServer:
         self._folder, self._spread = home.folder, spread
         self._keys, self._network, self._database = home.keys, network, database
         self._mailroom = sealing.Mailroom(home.keys, network)
-        self.callee = Callee(network.id, self._mailroom.node)
         self._lock = threading.Lock()
         self._start()
         with database.writing() as self._records.tx:

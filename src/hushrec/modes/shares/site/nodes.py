@@ -7,7 +7,7 @@ from typing import Any
 
 from hushrec.client.transport import Transport
 from hushrec.errors import HushrecError, RefusedError, UnavailableError
-from hushrec.protocols.calls import Callee
+from hushrec.protocols.calls import Link
 from hushrec.protocols.network import Network
 from hushrec.protocols.shares import sealing
 from hushrec.protocols.shares.driver import Driver
@@ -21,11 +21,12 @@ _USUAL_PATIENCE = 120
 def remote_driver(home: Home, network: Network, *, patient: bool = False) -> Driver:
     timeout = _PATIENCE if patient else _USUAL_PATIENCE
     transports = [Transport(node.url, node.certificate, timeout=timeout) for node in network.nodes]
+    links = [Link(network.id, home.keys, node) for node in network.nodes]
     pool = ThreadPoolExecutor(12, "hushrec-nodes")
 
     def step(node: int, letters: list[Letter]) -> list[Letter]:
         body = sealing.encode_letters(letters)
-        headers = Callee(network.id, node).headers(home.party, home.keys, body)
+        headers = links[node].headers(home.party.name, body)
         try:
             reply = transports[node].send("POST", "/v1/step", content=body, headers=headers)
             return sealing.decode_letters(reply.content)
