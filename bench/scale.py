@@ -1,5 +1,7 @@
 """What a node needs at a million people: a tenth of each case for real, and the rest extrapolated.
 
+With HUSHREC_SCALE_PART=1 everyone is uploaded, which takes over an hour and 40 GB of disk.
+
 The node is `hushrec serve` in its own process, on SQLite and behind TLS. It is node 0, which with
 node 1 has the most to do. This process plays the devices, the site and the two peers. The peers
 check every upload, but skip their own sums and the opening, so the totals mean nothing.
@@ -38,8 +40,9 @@ from hushrec.protocols.shares.weighting import CENTRE_SCALE
 from hushrec.service.trial import NODE_NAMES, Trial, free_ports
 
 CATALOG = 300_000
-PART = 10  # one person in so many is really uploaded
+PART = int(os.environ.get("HUSHREC_SCALE_PART", "10"))  # one person in so many is really uploaded
 _RELAYED = 8 << 20  # bytes of uploads, which a busy site relays at a time
+_ONE_BY_ONE = 3000  # uploads
 
 
 class Cost(NamedTuple):
@@ -49,7 +52,7 @@ class Cost(NamedTuple):
     disk: int  # bytes, just before the close
 
 
-def measure(_data: Path | None, scratch: Path, part: int = PART) -> Iterator[tuple[str, str]]:
+def measure(_data: Path | None, scratch: Path) -> Iterator[tuple[str, str]]:
     ids = [f"item-{k}" for k in range(CATALOG)]
     sigma = OPENED_NOISE * Budget.for_people(8, 1_000_000).sigma()
     shortlist = plan.shortlist_size(CATALOG, 4000)
@@ -63,19 +66,19 @@ def measure(_data: Path | None, scratch: Path, part: int = PART) -> Iterator[tup
         "pairs": _notice("pairs", ids[:4000], [4000]),
     }
     wide = {"pairs": _notice("pairs", ids[:10_000], [10_000])}
-    needed = room.bytes_needed(0, wide["pairs"], 0, 1_000_000 // part)
+    needed = room.bytes_needed(0, wide["pairs"], 0, 480_000 // PART)
     if shutil.disk_usage(scratch).free < needed:
         yield "not measured", f"it wants {needed / 1e9:.0f} GB of free disk in {scratch}"
         return
     roster = None  # the CPU-seconds that one person adds to a close
     for people, notices in (1_000_000, cycle), (480_000, wide):
-        real, case = people // part, f"{people:,} × {notices['pairs'].width:,}"
-        costs, memory = _run(scratch / str(people), real, list(notices.values()), ids)
+        real, case = people // PART, f"{people:,} × {notices['pairs'].width:,}"
+        costs, memory = _run(scratch / str(people), real, list(notices.values()), ids, _RELAYED)
         # A close has a fixed part, the noise, and one for each person, the roster. All of the
         # shortlist's close is taken as the second kind, which errs on the high side.
         roster = roster or costs[1].closing / real
         minutes = [
-            (cost.opening + part * cost.uploads + cost.closing + roster * (people - real)) / 60
+            (cost.opening + PART * cost.uploads + cost.closing + roster * (people - real)) / 60
             for cost in costs
         ]
         for name, cost, whole in zip(notices, costs, minutes, strict=True):
@@ -84,9 +87,14 @@ def measure(_data: Path | None, scratch: Path, part: int = PART) -> Iterator[tup
                 f"{cost.opening + cost.uploads:.1f} CPU-s, then {cost.closing:.1f} to close;"
                 f" {cost.disk / 1e9:.2f} GB of disk. Extrapolated: {whole:.1f} CPU-min",
             )
-        disk = part * max(cost.disk for cost in costs)
+        disk = PART * max(cost.disk for cost in costs)
         yield f"{case}: peak memory, measured on {real:,}", f"{memory / 1e9:.2f} GB"
         yield f"{case}: in all, extrapolated", f"{sum(minutes):.1f} CPU-min; {disk / 1e9:.0f} GB"
+    (alone,), _ = _run(scratch / "quiet", _ONE_BY_ONE, [cycle["pairs"]], ids, 1)
+    yield (
+        "an upload over 4,000 items, relayed alone",
+        f"{alone.uploads / _ONE_BY_ONE * 1e3:.1f} CPU-ms",
+    )
 
 
 def _notice(kind: str, items: list[str], sizes: list[int]) -> Notice:
@@ -95,7 +103,7 @@ def _notice(kind: str, items: list[str], sizes: list[int]) -> Notice:
 
 
 def _run(
-    folder: Path, people: int, notices: list[Notice], ids: list[str]
+    folder: Path, people: int, notices: list[Notice], ids: list[str], relayed: int
 ) -> tuple[list[Cost], int]:
     """Each round's cost, and the node's peak memory."""
     histories = Histories(list(map(str, range(people))), ids, generate(people, CATALOG))
@@ -105,7 +113,7 @@ def _run(
                 trial.add(name, "site" if name == "site" else "node", port)
             trial.join(people)
             trial.start(NODE_NAMES[0])
-            with closing(Rig(trial)) as rig:
+            with closing(Rig(trial, relayed)) as rig:
                 costs = [
                     rig.round(replace(n, number=k), histories) for k, n in enumerate(notices, 1)
                 ]
@@ -117,7 +125,8 @@ def _run(
 class Rig:
     """The real node, its two stand-in peers, and the site between them."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, relayed: int = _RELAYED) -> None:
+        self._batch_bytes = relayed
         self._site, self._home = trial.homes["site"], trial.homes[NODE_NAMES[0]]
         self._network, self._pid = self._site.network, trial.processes[NODE_NAMES[0]].pid
         self._transport = Transport(self._home.party.url, self._home.party.certificate)
@@ -167,7 +176,7 @@ class Rig:
 
     def _relayed(self, notice: Notice, histories: Histories) -> Iterator[list]:
         made = chain.from_iterable(uploads(notice, histories, fresh_seeds(len(histories.users))))
-        size = -(-_RELAYED // sum(sealing.sealed_sizes(notice)))
+        size = -(-self._batch_bytes // sum(sealing.sealed_sizes(notice)))
         return iter(lambda: [self._sealed(notice, *upload) for upload in islice(made, size)], [])
 
     def _call(self, letters: list[say.Letter]) -> list[say.Letter]:

@@ -24,6 +24,14 @@ _BEGIN = {  # to write, and to read
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
     ),
 }
+_SQLITE_SETTINGS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "secure_delete = ON",
+    # A batch of rows with random keys changes thousands of pages, of 4 kB each.
+    "cache_size = 4000",
+    "wal_autocheckpoint = 8000",
+)
 _KEYS_A_QUERY = 5000
 _OLDER_QUERIES = sql.text(
     "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
@@ -157,7 +165,7 @@ def _upgrade(tx: Transaction) -> None:
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:
-    for setting in "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON":
+    for setting in _SQLITE_SETTINGS:
         connection.execute(f"PRAGMA {setting}")
 
 

@@ -8,7 +8,7 @@ notice and each release.
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 from typing import Any
 
@@ -54,6 +54,7 @@ class SignedRelease(msgspec.Struct, frozen=True):
 
 
 _MESSAGES = reduce(or_, Message.__subclasses__())
+_LETTERS = list[tuple[int, int, _MESSAGES]]  # type: ignore[valid-type]
 
 
 def encode(value: object) -> bytes:
@@ -63,9 +64,7 @@ def encode(value: object) -> bytes:
 
 def decode(data: bytes, kind: Any) -> Any:
     try:
-        return msgspec.msgpack.decode(
-            data, type=kind, dec_hook=lambda _, b: np.frombuffer(b, "<f4")
-        )
+        return _decoder(kind).decode(data)
     except (ValueError, TypeError, RecursionError):
         raise InputError("a message is malformed; check that all parties run one release") from None
 
@@ -75,7 +74,7 @@ def encode_letters(letters: Sequence[Letter]) -> bytes:
 
 
 def decode_letters(data: bytes) -> list[Letter]:
-    return [Letter(*fields) for fields in decode(data, list[tuple[int, int, _MESSAGES]])]  # type: ignore[valid-type]
+    return [Letter(*fields) for fields in decode(data, _LETTERS)]
 
 
 def notice_statement(network: Network, notice: Notice) -> bytes:
@@ -146,6 +145,11 @@ class Mailroom:
 
     def _agreed(self, peer: int, purpose: bytes) -> bytes:
         return self._keys.agree(self._network.nodes[peer].keys, purpose, self._network.id)
+
+
+@cache
+def _decoder(kind: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(kind, dec_hook=lambda _, b: np.frombuffer(b, "<f4"))
 
 
 def _part_context(site: str, notice: Notice, part: Part) -> bytes:
