@@ -294,6 +294,17 @@ def test_a_backup_survives_wiped_storage_and_the_site_cannot_read_it(net, new_pa
         person("c.answer({keep: true}).then(() => c.restore(v))", key)
 
 
+def test_erasing_deletes_a_backup_whose_key_a_restore_replaced(net, new_page):
+    person, other = (Person(net, new_page(), answers=MINE) for _ in range(2))
+    keys = [device("c.backUp()") for device in (person, other)]
+    person("c.restore(v)", keys[1])
+    other("c.restore(v)", keys[0])  # it is still there
+    person("c.erase()")
+    for key in keys:
+        with pytest.raises(Error, match="no backup under this key"):
+            other("c.restore(v)", key)
+
+
 def test_a_browser_without_ed25519_gets_the_popular_list_and_keeps_nothing(net, page):
     page.add_init_script(
         """const real = crypto.subtle.importKey.bind(crypto.subtle);

@@ -225,6 +225,7 @@ export class Client extends EventTarget {
     const text = await backup.load(this.#wire, key);
     await this.#account.update((profile) => {
       merge(keeping(profile), text);
+      if (profile.backupKey !== key) (profile.formerKeys ??= []).push(profile.backupKey);
       profile.backupKey = key;
     });
   }
@@ -232,13 +233,13 @@ export class Client extends EventTarget {
   /** The device is wiped first, whatever then becomes of the requests. */
   async erase() {
     await this.#account.reload();
-    const { ticket, backupKey } = this.#profile;
+    const { ticket, backupKey, formerKeys = [] } = this.#profile;
     await this.#account.update((profile) => Object.assign(profile, emptyProfile()));
     this.requests = [];
     try {
       await Promise.all([
         this.#takeBack(ticket),
-        backupKey && backup.remove(this.#wire, backupKey),
+        ...[backupKey, ...formerKeys].map((key) => key && backup.remove(this.#wire, key)),
       ]);
     } catch (cause) {
       throw new Error("this device is wiped, but a backup or an upload may remain at the site", {

@@ -19,6 +19,7 @@ export const emptyProfile = () => ({
   ticket: "", // the last that was used
   contributed: 0,
   backupKey: "",
+  formerKeys: /** @type {string[] | undefined} */ (undefined),
   member: /** @type {import("./encrypted/member.js").Member | undefined} */ (undefined),
 });
 
