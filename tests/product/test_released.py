@@ -1,6 +1,7 @@
 """What each released version stored opens whole. released/record.py made the archives."""
 
 import json
+import math
 import socket
 import tarfile
 from contextlib import closing, contextmanager
@@ -44,6 +45,8 @@ def holds(new, old):
         return all(holds(new[name], value) for name, value in old.items())
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
+    if isinstance(old, float):  # another processor may round a float32 the other way
+        return math.isclose(new, old, rel_tol=1e-6)
     return new == old
 
 

@@ -26,7 +26,7 @@ class BoundedProtocol(HttpToolsProtocol):
 
     _pending = 0  # bytes since the parser last handed something on
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         start = 0
         while start < len(data) and not self.transport.is_closing():
             piece = data[start : start + LARGEST_HEAD - self._pending]
