@@ -16,6 +16,7 @@ from hushrec.models.popular import fit_popular
 from hushrec.models.sparse import WEIGHTS_PER_ITEM, scaled
 from hushrec.models.text import similarity
 from hushrec.protocols.shares import plan, pooling
+from hushrec.protocols.shares.denoise import Pairs, _Chance, _towards
 from hushrec.protocols.shares.fit import _with_people, fit_releases, steadied
 from hushrec.protocols.shares.odds import multiplied
 from hushrec.protocols.shares.release import Release
@@ -245,6 +246,16 @@ def test_tastes_that_multiply_the_odds_are_fitted_closer_than_by_eigenvectors():
     fitted = multiplied(*map(np.float32, (seen, chance, off, start)), ridge=np.sqrt(size) / 2)
     miss, linear = (np.linalg.norm((g - true) * off) for g in (fitted, chance + start @ start.T))
     assert miss < 0.9 * linear
+
+
+@pytest.mark.parametrize(("borne_out", "step"), [(-1, 0), (0, 0), (0.3, 0.3), (1, 0.5)])
+def test_a_second_estimate_counts_as_far_as_the_release_bears_it_out(borne_out, step):
+    rng, size = np.random.default_rng(0), 200
+    gap, noise = (np.float32(m + m.T) for m in np.triu(rng.normal(size=(2, size, size)), 1))
+    estimate = np.ones_like(gap)
+    pairs = Pairs(estimate + np.float32(borne_out) * gap + noise, np.ones_like(gap), person=0)
+    taken = _towards(_Chance(pairs, estimate, estimate.diagonal(), 10), estimate, gap.copy())
+    assert np.abs(taken - step * gap).max() < 0.03 * np.abs(gap).max()
 
 
 def test_popularity_stands_in_for_the_weights_that_are_cut():

@@ -28,6 +28,9 @@ class Event(KeptEvent, frozen=True, array_like=True):
 
     position: int  # the ledger's size when it was added
 
+    def as_kept(self) -> KeptEvent:
+        return KeptEvent(*(getattr(self, name) for name in KeptEvent.__struct_fields__))
+
 
 class Stay(msgspec.Struct, array_like=True, gc=False):
     """A stretch of the ledger in which the member belonged to a cluster."""

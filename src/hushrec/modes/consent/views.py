@@ -27,7 +27,7 @@ def profile(office: Office, id_: bytes) -> Profile:
         consents={purpose: purpose in member.consents for purpose in office.purposes},
         companies=record.companies,
         clusters=sorted(stay.cluster for stay in record.stays if stay.until is None),
-        events=[KeptEvent(*astuple(event)[:-1]) for event in record.events],  # less `position`
+        events=[event.as_kept() for event in record.events],
         units=units,
         points=units / UNITS,
         coupons=[sign(office.home.keys, body) for body in record.coupons.values()],

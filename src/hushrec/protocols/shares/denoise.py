@@ -16,10 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hushrec.protocols.shares.odds import multiplied
+from hushrec.protocols.shares.odds import Matrix, multiplied
 from hushrec.protocols.shares.residual import faint_residual, trusted_residual
 
-Matrix = NDArray[np.float32]
 _LOWEST_TASTE = 0.78  # of the noise's edge: below this an eigenvector is all noise
 _GENRES = 16
 

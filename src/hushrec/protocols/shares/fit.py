@@ -15,7 +15,8 @@ from hushrec.models.sparse import compact, scaled, spread, strongest
 from hushrec.models.text import common_terms
 from hushrec.models.weights import Weights
 from hushrec.protocols.shares import pooling
-from hushrec.protocols.shares.denoise import Matrix, Pairs, Text, denoise
+from hushrec.protocols.shares.denoise import Pairs, Text, denoise
+from hushrec.protocols.shares.odds import Matrix
 from hushrec.protocols.shares.release import Release
 
 _RECUTS, _MOST_RAISES = 3, 30

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float32]
+from hushrec.protocols.shares.odds import Matrix
 
 
 def trusted_residual(
