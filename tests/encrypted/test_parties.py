@@ -76,11 +76,11 @@ class Parties:
 
 
 @pytest.fixture
-def parties(tmp_path, monkeypatch):
+def parties(request, tmp_path, monkeypatch):
     trial = Trial(tmp_path)
     trial.add("shop", "site", 1, mode="encrypted")  # nothing listens, and nothing is dialled
     trial.add("partner", "node", 2, mode="encrypted")
-    trial.pair(similarity=0.4)
+    trial.pair(similarity=0.4, round_seconds=getattr(request, "param", DAY))
     shop, node = trial.homes.values()
     with closing(shop.open_database()) as own, closing(node.open_database()) as theirs:
         parties = Parties(shop, node, own, theirs)
@@ -144,6 +144,18 @@ def test_the_provider_asks_for_one_answer_a_round_and_only_after_a_change(partie
     parties.upload(parties.sealed("ada"))
     parties.leave_and_return()
     assert len(parties.sent(say.Begin)) == 2
+
+
+@pytest.mark.parametrize(("parties", "wait"), [(DAY, 600), (100, 100)], indirect=["parties"])
+def test_uploads_that_never_pause_put_off_answers_only_so_long(parties, wait, monkeypatch):
+    parties.enrol()
+    monkeypatch.setattr("hushrec.modes.encrypted.provider._QUIET", DAY)
+    start, parties.now = time.monotonic(), parties.now + DAY
+    parties.upload(parties.sealed("bo", None))
+    for passed, jobs in (wait / 2, 1), (wait + 1, 2):
+        monkeypatch.setattr(time, "monotonic", lambda passed=passed: start + passed)
+        parties.provider.tick()
+        assert len(parties.sent(say.Begin)) == jobs
 
 
 def test_the_privacy_provider_gives_one_answer_a_round_to_a_provider_that_forgets(parties):

@@ -114,7 +114,8 @@ class Provider:
     def _answer(self) -> bool:
         """Run one job, if the provider is idle and answers are due."""
         terms, columns, clock = self._pair.terms, self._desk.columns, time.monotonic()
-        if clock - self._desk.last_upload < _QUIET and clock - self._last_idle < _MOST_WAITED:
+        most_waited = min(_MOST_WAITED, terms.round_seconds)
+        if clock - self._desk.last_upload < _QUIET and clock - self._last_idle < most_waited:
             return False
         round_ = terms.round_at(time.time())
         with self._database.reading() as tx:
