@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from hushrec.modes.shares.client import Client
     from hushrec.modes.tokens.client import TokenDevice
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Catalog",
     "Client",
