@@ -1,6 +1,6 @@
 """What a node needs at a million people: a tenth of each case for real, and the rest extrapolated.
 
-With HUSHREC_SCALE_PART=1 everyone is uploaded, which takes over an hour and 40 GB of disk.
+With HUSHREC_SCALE_PART=1 everyone is uploaded, which takes half an hour or more, and 40 GB of disk.
 
 The node is `hushrec serve` in its own process, on SQLite and behind TLS. It is node 0, which with
 node 1 has the most to do. This process plays the devices, the site and the two peers. The peers
@@ -41,6 +41,7 @@ from hushrec.service.trial import NODE_NAMES, Trial, free_ports
 
 CATALOG = 300_000
 PART = int(os.environ.get("HUSHREC_SCALE_PART", "10"))  # one person in so many is really uploaded
+_TOTALS = "measured" if PART == 1 else "extrapolated"
 _RELAYED = 8 << 20  # bytes of uploads, which a busy site relays at a time
 _ONE_BY_ONE = 3000  # uploads
 
@@ -85,11 +86,11 @@ def measure(_data: Path | None, scratch: Path) -> Iterator[tuple[str, str]]:
             yield (
                 f"{case}, {name}: measured on {real:,}",
                 f"{cost.opening + cost.uploads:.1f} CPU-s, then {cost.closing:.1f} to close;"
-                f" {cost.disk / 1e9:.2f} GB of disk. Extrapolated: {whole:.1f} CPU-min",
+                f" {cost.disk / 1e9:.2f} GB of disk. For all, {_TOTALS}: {whole:.1f} CPU-min",
             )
         disk = PART * max(cost.disk for cost in costs)
         yield f"{case}: peak memory, measured on {real:,}", f"{memory / 1e9:.2f} GB"
-        yield f"{case}: in all, extrapolated", f"{sum(minutes):.1f} CPU-min; {disk / 1e9:.0f} GB"
+        yield f"{case}: in all, {_TOTALS}", f"{sum(minutes):.1f} CPU-min; {disk / 1e9:.0f} GB"
     (alone,), _ = _run(scratch / "quiet", _ONE_BY_ONE, [cycle["pairs"]], ids, 1)
     yield (
         "an upload over 4,000 items, relayed alone",
