@@ -158,6 +158,15 @@ def test_a_closed_round_takes_nothing_more_and_keeps_no_shares():
         assert records.parts(tickets) == []
 
 
+@pytest.mark.parametrize("number", [2**63 - 1, 2**64 - 1])  # a database's last, and beyond
+def test_a_site_cannot_use_up_the_round_numbers(number):
+    trio = Trio(notice_of(2, fraction=0.5))
+    trio.close(1)
+    with pytest.raises(RefusedError, match="too far ahead: open round 2"):
+        trio.open(notice_of(2, number=number, fraction=0.5))
+    trio.open(notice_of(2, number=2, fraction=0.5))
+
+
 def test_the_nodes_hold_rounds_to_the_budget_by_their_own_clocks():
     trio = Trio(notice_of(2, fraction=0.6))
     trio.close(1)

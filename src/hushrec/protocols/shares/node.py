@@ -24,6 +24,8 @@ from hushrec.protocols.shares.records import Records
 from hushrec.protocols.shares.recovery import Recovery, account_for, pieces_for
 from hushrec.protocols.shares.tally import Terms
 
+_LARGEST_LEAP = 1_000_000  # so that no site can use up the round numbers
+
 
 class Node:
     def __init__(
@@ -94,8 +96,11 @@ class Node:
     def _open(self, records: Records, notice: Notice) -> say.Accepted:
         rounds, now = records.rounds(), int(self._clock())
         again = bool(rounds) and rounds[-1].notice == notice.digest
-        if not again and notice.number <= (rounds[-1].number if rounds else 0):
+        last = rounds[-1].number if rounds else 0
+        if not again and notice.number <= last:
             raise RefusedError(f"round {notice.number} is past: a round is opened only once")
+        if notice.number > last + _LARGEST_LEAP:
+            raise RefusedError(f"round {notice.number} is too far ahead: open round {last + 1}")
         # Checked on a retry too: the round may have come from a peer, and devices trust the reply.
         spend = Spend(notice.digest.hex(), now, self._budget.sigma(notice.fraction))
         self._budget.check([spend], [r.spend for r in rounds if r.notice != notice.digest], now)
