@@ -195,13 +195,26 @@ def test_rounds_are_run_by_keyboard_and_ask_first(net, console):
 
     lifetime = net.call("GET", "/v1/status")["lifetime_epsilon"]
     for view, texts in {
-        "Budget": ["65%", "40% returns on", f"ε = {round(lifetime, 2):g}"],
+        "Budget": ["65%", "% returns on", f"ε = {round(lifetime, 2):g}"],
         "Models": ["ease", "Differentially private", "SHA-256"],
         "Ledger": ["abandoned", "Not anchored", net.homes["shop"].party.origin],
     }.items():
         console.go(view)
         console.shows(*texts)
         console.inspect()
+
+
+def test_all_that_returns_to_the_budget_on_one_day_is_added_up(console):
+    day, new_year = 86_400, 4_102_444_800  # 2100
+    untils = {0: 0.5, new_year: 0.4, new_year + day - 1: 0.25, new_year + day: 0.1}
+    charges = [
+        {"time": until - 365 * day, "until": until, "fraction": fraction, "lifetime_epsilon": 1}
+        for until, fraction in untils.items()
+    ]
+    spent = {"epsilon": 8, "delta": 1e-6, "used": 0.75, "lifetime_epsilon": 9, "charges": charges}
+    console.page.route("**/v1/operator/budget", lambda route: route.fulfill(json=spent))
+    console.go("Budget")
+    console.shows("65% returns on 1 Jan 2100")
 
 
 def test_a_following_site_and_a_chain_as_their_replies_describe_them(console):

@@ -8,10 +8,10 @@ from networks import Net
 
 from hushrec.data.catalog import Item
 from hushrec.errors import RefusedError
-from hushrec.modes.shares.forms import Opening
+from hushrec.modes.shares.forms import Closing, Opening
 from hushrec.modes.shares.node.server import NodeServer
 from hushrec.modes.shares.site import pool
-from hushrec.modes.shares.site.book import Book
+from hushrec.modes.shares.site.book import Book, spent_in_order
 from hushrec.modes.shares.site.leading import Leader
 from hushrec.protocols.shares import sealing
 from hushrec.protocols.shares.driver import Driver
@@ -87,6 +87,17 @@ def test_the_schedule_spends_each_years_budget_in_four_releases(year):
         assert len(pool.recent(tx)) == 8
     year.run(385)
     assert sum(r.kind == "pairs" and r.state == "released" for r in year.book.summaries()) == 8
+
+
+def test_charges_of_one_second_keep_the_order_of_their_rounds(year):
+    for fraction in 0.3, 0.1, 0.7, 0.2, 0.9, 0.5, 0.4, 0.6:
+        year.leader.open(Opening(fraction))
+        year.leader.close(Closing(abandon=True))
+    budget, rounds = year.home.budget, year.book.summaries()
+    with year.site.database.reading() as tx:
+        charged = [budget.used([spend], year.now) for spend in spent_in_order(tx, budget)]
+    assert len({round_.fraction for round_ in rounds}) == 8
+    assert charged == pytest.approx([round_.fraction for round_ in rounds])
 
 
 def test_after_a_whole_budget_the_schedule_waits_a_year(year):

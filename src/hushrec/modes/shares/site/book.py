@@ -57,8 +57,7 @@ class Book:
 
     def summaries(self) -> list[RoundSummary]:
         with self._database.reading() as tx:
-            stored = tx.scalars(sql.select(rounds.c.summary).order_by(rounds.c.number))
-            return [decode(summary, RoundSummary) for summary in stored]
+            return _summaries(tx)
 
     def release(self, number: int) -> SignedRelease:
         with self._database.reading() as tx:
@@ -104,6 +103,17 @@ class Book:
 
     def _spend(self, notice: Notice) -> Spend:
         return Spend(notice.digest.hex(), notice.time, self._budget.sigma(notice.fraction))
+
+
+def spent_in_order(tx: Transaction, budget: Budget) -> list[Spend]:
+    """The account counts whole seconds. Within one, charges follow their rounds' numbers."""
+    numbers = {(r.opened, budget.sigma(r.fraction)): r.number for r in _summaries(tx)}
+    return sorted(account.spent(tx), key=lambda s: (s.time, numbers.get((s.time, s.sigma), 0)))
+
+
+def _summaries(tx: Transaction) -> list[RoundSummary]:
+    stored = tx.scalars(sql.select(rounds.c.summary).order_by(rounds.c.number))
+    return [decode(summary, RoundSummary) for summary in stored]
 
 
 def _latest(tx: Transaction, known: Round | None) -> Round | None:

@@ -14,10 +14,10 @@ from hushrec.models import file
 from hushrec.models.model import Model
 from hushrec.modes.shares import forms
 from hushrec.modes.shares.site import pool
+from hushrec.modes.shares.site.book import spent_in_order
 from hushrec.modes.shares.site.rounds import Rounds
 from hushrec.privacy.budget import YEAR
 from hushrec.protocols.shares.sealing import SignedNotice, encode
-from hushrec.site import account
 from hushrec.site.forms import TicketList, Users
 from hushrec.site.routes.access import needing
 from hushrec.site.showcase import Showcase
@@ -150,7 +150,7 @@ def _operator_routes(site: Site, showcase: Showcase, joined: Rounds | None) -> R
 def _spending(site: Site) -> forms.Spending:
     budget = site.home.budget
     with site.database.reading() as tx:
-        spent = account.spent(tx)
+        spent = spent_in_order(tx, budget)
     charges = [
         forms.Charge(
             spend.time,

@@ -11,7 +11,8 @@ async function load() {
   /** @type {import("../forms.js").Spending} */
   const { epsilon, delta, used, lifetime_epsilon, charges } = await get("v1/operator/budget");
   const counting = charges.filter((charge) => charge.until > Date.now() / 1000);
-  const next = counting[0];
+  const soonest = counting[0] && day(counting[0].until);
+  const back = counting.reduce((sum, c) => sum + (day(c.until) === soonest ? c.fraction : 0), 0);
   const rows = charges.map((charge, index) => [
     `${index + 1}`,
     day(charge.time),
@@ -21,7 +22,7 @@ async function load() {
   ]);
   const ever = "Lifetime ε after each charge";
   const terms = `ε = ${number(epsilon)}, δ = ${Number(delta.toPrecision(2)).toExponential()}`;
-  const returning = next && `${percent(next.fraction)} returns on ${day(next.until)}`;
+  const returning = soonest && `${percent(back)} returns on ${soonest}`;
   return [
     figures(
       ["Spent this year", percent(used), `of ${terms}`],
