@@ -160,7 +160,7 @@ def test_workbook(tmp_path):
         ("e.csv", "user,item,User\na,b,c\n", "columns 1 and 3"),
         ("e.csv", "secret@example.org,a\nv,b\n", "add a header row"),
         ("e.csv", b"PK\x03\x04\x00\x00", "not text"),
-        ("e.csv.gz", gzip.compress(CLEAN.encode())[:-9], "not a complete gzip"),
+        ("e.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "not a complete gzip"),
         ("e.jsonl", '{"user": 1, "item": 2}\n\n{"user": "secret"\n', "line 3: expected JSON"),
         ("e.jsonl", '{"user": 1, "item": 2}\n"secret"\n', "line 2: expected JSON"),
         ("e.jsonl", '\n{"user": "secret", "item": [1, 2]}\n', "line 2: the id in 'item' is a list"),
