@@ -4,6 +4,7 @@ import json
 import math
 import socket
 import tarfile
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -26,6 +27,14 @@ def stored(request, tmp_path_factory):
     with tarfile.open(request.param) as archive:
         archive.extractall(folder, filter="data")
     return folder, json.loads((folder / "expected.json").read_text())
+
+
+@pytest.fixture
+def when_recorded(stored, monkeypatch):
+    """Today a site may rightly delete the archive's events, as past their retention."""
+    now = time.time
+    age = now() - (stored[0] / "expected.json").stat().st_mtime
+    monkeypatch.setattr(time, "time", lambda: now() - age)
 
 
 @contextmanager
@@ -63,12 +72,14 @@ def test_the_newest_schema_has_a_fixture():
     assert f"schema-{newest}.tar.xz" in [path.name for path in ARCHIVES]
 
 
+@pytest.mark.usefixtures("when_recorded")
 def test_every_party_answers_as_it_did(stored):
     folder, expected = stored
     for name, asked in expected["asked"].items():
         answers_as_before(Home(folder / name), asked)
 
 
+@pytest.mark.usefixtures("when_recorded")
 def test_a_backup_restores(stored, tmp_path):
     folder, expected = stored
     erasures = folder / "consent" / "erasures.log"
