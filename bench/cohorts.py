@@ -90,7 +90,7 @@ def _convergence(has: csr_array) -> str:
     return ", ".join(reached)
 
 
-def _differenced(has: csr_array, trials: int = 60) -> str:
+def _differenced(has: csr_array, trials: int = 600) -> str:
     """The worst case: nobody else has changed, and the watcher knows the leaver's old cohort.
 
     The watcher names the ten items that fell most from that cohort to the likest new one. Against
