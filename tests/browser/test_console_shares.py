@@ -194,8 +194,10 @@ def test_rounds_are_run_by_keyboard_and_ask_first(net, console):
     assert net.rounds()[1].state == "abandoned"
 
     lifetime = net.call("GET", "/v1/status")["lifetime_epsilon"]
+    days = {round_.opened // 86_400 for round_ in net.rounds()}  # two, if midnight fell between
+    returning = "65% returns on" if len(days) == 1 else "40% returns on"
     for view, texts in {
-        "Budget": ["65%", "% returns on", f"ε = {round(lifetime, 2):g}"],
+        "Budget": ["65%", returning, f"ε = {round(lifetime, 2):g}"],
         "Models": ["ease", "Differentially private", "SHA-256"],
         "Ledger": ["abandoned", "Not anchored", net.homes["shop"].party.origin],
     }.items():
